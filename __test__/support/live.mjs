@@ -1,0 +1,69 @@
+// The real SDK for tests. `npm run test:matrix` points this at other versions.
+import fs from 'node:fs'
+import { createRequire } from 'node:module'
+import path from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { expect, onTestFinished, vi } from 'vitest'
+import * as rig from './rig.mjs'
+
+const require = createRequire(process.env.TURNSTATE_TEST_SDK ?? import.meta.url)
+const entry = require.resolve('@anthropic-ai/claude-agent-sdk')
+const manifest = JSON.parse(fs.readFileSync(path.join(path.dirname(entry), 'package.json'), 'utf8'))
+
+export const sdk = await import(pathToFileURL(entry).href)
+const patch = Number(manifest.version.split('.')[2])
+export const sdkBefore = (version) => patch < version
+
+/** The command that runs the CLI of this SDK. */
+export function cliCommand() {
+  const script = path.join(path.dirname(entry), 'cli.js')
+  if (fs.existsSync(script)) return [process.execPath, script]
+  const scope = path.dirname(path.dirname(entry))
+  const folder = fs.readdirSync(scope).find((name) => name.startsWith('claude-agent-sdk-'))
+  return [path.join(scope, folder, process.platform === 'win32' ? 'claude.exe' : 'claude')]
+}
+
+export function isAlive(pid) {
+  try {
+    process.kill(pid, 0)
+    // An orphan that has exited stays listed until it is reaped.
+    return !fs.existsSync('/proc') || !/\) Z /.test(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'))
+  } catch {
+    return false
+  }
+}
+
+export const until = (condition) => vi.waitUntil(condition, { timeout: 30_000, interval: 10 })
+export const allow = async (_name, input) => ({ behavior: 'allow', updatedInput: input })
+
+/** A scripted API for one test, with a `query` that notes its processes. The test fails if one outlives it. */
+export async function stage(script, env) {
+  const api = await rig.stage(script, env)
+  const children = []
+  const calls = []
+  const versions = new Set()
+  function query(params) {
+    calls.push(params)
+    const started = sdk.query(params)
+    const child = started.transport.process
+    if (child?.pid) children.push(child)
+    child?.stdout.on('data', (chunk) => versions.add(/"claude_code_version":"([^"]+)"/.exec(chunk)?.[1]))
+    return started
+  }
+  onTestFinished(async () => {
+    const survivors = children.filter((child) => isAlive(child.pid))
+    for (const child of survivors) child.kill('SIGKILL')
+    api.close()
+    expect(survivors.length, 'processes left').toBe(0)
+    // An SDK may run a newer CLI if it finds one.
+    for (const version of versions) expect([undefined, `2.1.${patch}`]).toContain(version)
+  })
+  return {
+    ...api,
+    query,
+    calls,
+    versions,
+    expectedVersion: `2.1.${patch}`,
+    kill: (signal) => children.at(-1).kill(signal),
+  }
+}

@@ -1,0 +1,145 @@
+//! Following a stream as it comes: `watch`, and the part of `exec` that is the same.
+
+use std::{
+    fs::File,
+    io::{self, IsTerminal, Read},
+    path::PathBuf,
+};
+
+use tokio::sync::mpsc;
+use turnstate_core::{
+    command::{Command, Output},
+    log::LogReader,
+    message::Thrown,
+    reducer::{Reducer, StopCause},
+    signal::Signal,
+};
+
+use crate::{
+    args::View,
+    child::StopSignals,
+    clock::{now, sleep_until},
+    exit,
+    printer::Printer,
+    read::{CHUNK_BYTES, cannot_read},
+};
+
+pub fn block_on(work: impl Future<Output = io::Result<u8>>) -> io::Result<u8> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work)
+}
+
+pub struct Follower {
+    pub reducer: Reducer,
+    pub printer: Printer,
+    log: LogReader,
+    /// The reducer wants the stream ended.
+    pub should_close: bool,
+    exit_code: u8,
+}
+
+impl Follower {
+    pub fn new(view: &View) -> Self {
+        let settings = view.settings();
+        let log = LogReader::new(&settings);
+        Self {
+            reducer: Reducer::watching(settings, now()),
+            printer: Printer::new(view),
+            log,
+            should_close: false,
+            exit_code: exit::USAGE,
+        }
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) -> io::Result<()> {
+        let now = now();
+        if self.printer.passthrough {
+            for line in bytes.split_inclusive(|byte| *byte == b'\n') {
+                self.printer.pass_through(line)?;
+                self.log.push(line, &mut self.reducer, now);
+                self.collect()?;
+            }
+        } else {
+            self.log.push(bytes, &mut self.reducer, now);
+        }
+        self.show()?;
+        // Time that a slow reader of our output cost is not the CLI's silence.
+        self.reducer.heard(crate::clock::now());
+        Ok(())
+    }
+
+    pub fn tick(&mut self) -> io::Result<()> {
+        self.reducer.tick(now(), None);
+        self.show()
+    }
+
+    pub fn stop(&mut self) -> io::Result<()> {
+        self.reducer.stop(StopCause::Host, now());
+        self.show()
+    }
+
+    fn collect(&mut self) -> io::Result<()> {
+        for output in self.reducer.take_output() {
+            match &output {
+                Output::Signal(Signal::RunEnded(ended)) => self.exit_code = exit::of_outcome(&ended.outcome),
+                Output::Command(Command::Close { .. }) => self.should_close = true,
+                _ => {}
+            }
+            self.printer.add(&output)?;
+        }
+        self.printer.write_signals()
+    }
+
+    fn show(&mut self) -> io::Result<()> {
+        self.collect()?;
+        self.printer.flush(&self.reducer)
+    }
+
+    /// Prints the outcome, and gives the exit code.
+    pub fn end(mut self, thrown: Option<&Thrown>, stderr: &str) -> io::Result<u8> {
+        self.log.end(&mut self.reducer, thrown, stderr, now());
+        self.show()?;
+        Ok(self.exit_code)
+    }
+}
+
+pub async fn watch(file: Option<PathBuf>, view: &View) -> io::Result<u8> {
+    let input: Box<dyn Read + Send> = match file.filter(|path| path.as_os_str() != "-") {
+        Some(path) => Box::new(File::open(&path).map_err(|error| cannot_read(&path, &error))?),
+        None if io::stdin().is_terminal() => return Err(io::Error::other("name a log, or pipe one in (see --help)")),
+        None => Box::new(io::stdin()),
+    };
+    let mut chunks = read_ahead(input);
+    let mut signals = StopSignals::listen()?;
+    let mut follower = Follower::new(view);
+    while !follower.reducer.is_stopping() {
+        tokio::select! {
+            biased;
+            _ = signals.next() => follower.stop()?,
+            chunk = chunks.recv() => match chunk {
+                Some(chunk) => follower.push(&chunk.map_err(|error| cannot_read("the input".as_ref(), &error))?)?,
+                None => break,
+            },
+            () = sleep_until(follower.reducer.deadline()) => follower.tick()?,
+        }
+    }
+    follower.end(None, "")
+}
+
+/// A read of stdin cannot be cancelled, so it gets a thread that nothing waits for.
+fn read_ahead(mut input: Box<dyn Read + Send>) -> mpsc::Receiver<io::Result<Vec<u8>>> {
+    let (sender, receiver) = mpsc::channel(4);
+    std::thread::spawn(move || {
+        let mut buffer = vec![0; CHUNK_BYTES];
+        loop {
+            let chunk = match input.read(&mut buffer) {
+                Ok(0) => return,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                read => read.map(|length| buffer[..length].to_vec()),
+            };
+            if sender.blocking_send(chunk).is_err() {
+                return;
+            }
+        }
+    });
+    receiver
+}

@@ -1,0 +1,66 @@
+//! The tables and the diagram of the manual.
+
+use turnstate_core::{
+    outcome::WarningCode,
+    reason::{Category, Remedy, catalogue},
+    reducer::TRANSITIONS,
+    snapshot::{Activity, State},
+    vocabulary::Vocabulary,
+};
+
+fn meanings<T: Vocabulary>(heading: &str) -> String {
+    let rows: String = T::WORDS.iter().map(|(word, meaning)| format!("| `{word}` | {meaning} |\n")).collect();
+    format!("| {heading} | Meaning |\n|---|---|\n{rows}")
+}
+
+fn codes(rows: &[&catalogue::Row]) -> String {
+    let row = |row: &&catalogue::Row| {
+        format!("| `{}` | `{}` | `{}` | {} |\n", row.code, row.category.as_str(), row.remedy.as_str(), row.hint)
+    };
+    format!("| Code | Category | Remedy | Hint |\n|---|---|---|---|\n{}", rows.iter().map(row).collect::<String>())
+}
+
+pub fn reasons() -> String {
+    format!(
+        "# Reasons
+
+A `Reason` says what happened (`category`, and the finer `code`) and what to do (`remedy`, and a `hint` for people).
+Branch on the remedy or the category. Codes are an open set: a value that no rule knows has the category `unknown`, is
+not retryable, and is kept as the code. `turnstate explain` prints the same catalogue.
+
+Once a tool has run, `retry` and `wait` in the tables below become `resume`.
+
+## Remedies
+
+{}
+## Categories
+
+{}
+## Refused starts
+
+Nothing was spent, and the code is the SDK's `startup_failure_reason`. Where the CLI wrote no result, most are
+recognised from its stderr.
+
+{}
+## Other codes
+
+{}",
+        meanings::<Remedy>("Remedy"),
+        meanings::<Category>("Category"),
+        codes(catalogue::REFUSALS),
+        codes(catalogue::OTHERS),
+    )
+}
+
+pub fn signal_tables() -> String {
+    let arrows: String = TRANSITIONS
+        .iter()
+        .map(|(from, to, cause)| format!("  {} --> {}: {cause}\n", from.as_str(), to.as_str()))
+        .collect();
+    format!(
+        "\n## States\n\n```mermaid\nstateDiagram-v2\n{arrows}```\n\n{}\n## Activities\n\n{}\n## Warnings\n\n{}",
+        meanings::<State>("State"),
+        meanings::<Activity>("Activity"),
+        meanings::<WarningCode>("Code"),
+    )
+}

@@ -1,0 +1,58 @@
+//! What the host and its glue did, as data. It is the counterpart of `Command`.
+
+use serde::Deserialize;
+use ts_rs::TS;
+
+use crate::{
+    outcome::WarningCode,
+    reducer::{Reducer, StopCause},
+    snapshot::{Ask, Wakeup},
+};
+
+#[derive(Debug, Deserialize, TS)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Action {
+    Tick {
+        heard_at: Option<f64>,
+    },
+    /// A message threw when it was read.
+    Unreadable,
+    Prompt {
+        id: String,
+        host_chose_id: bool,
+    },
+    InputOver,
+    PromptSourceFailed(String),
+    Interrupt {
+        cancel_queued: bool,
+    },
+    InterruptAnswered,
+    HostIntervened,
+    AskOpened(Ask),
+    AskClosed(String),
+    Wakeups(Vec<Wakeup>),
+    Stop,
+    Abort,
+    NextAttempt,
+}
+
+impl Action {
+    pub fn apply(self, reducer: &mut Reducer, now: f64) {
+        match self {
+            Self::Tick { heard_at } => reducer.tick(now, heard_at),
+            Self::Unreadable => reducer.warn(WarningCode::BadMessage, "A message threw when it was read.".to_owned()),
+            Self::Prompt { id, host_chose_id } => reducer.offer_prompt(&id, host_chose_id, now),
+            Self::InputOver => reducer.input_over(now),
+            Self::PromptSourceFailed(error) => reducer.stop(StopCause::PromptSource(&error), now),
+            Self::Interrupt { cancel_queued } => reducer.interrupt(cancel_queued, now),
+            Self::InterruptAnswered => reducer.interrupt_answered(now),
+            Self::HostIntervened => reducer.host_intervened(),
+            Self::AskOpened(ask) => reducer.ask_opened(ask, now),
+            Self::AskClosed(tool_use_id) => reducer.ask_closed(&tool_use_id, now),
+            Self::Wakeups(wakeups) => reducer.set_wakeups(wakeups),
+            Self::Stop => reducer.stop(StopCause::Host, now),
+            Self::Abort => reducer.stop(StopCause::Abort, now),
+            Self::NextAttempt => reducer.next_attempt(now),
+        }
+    }
+}

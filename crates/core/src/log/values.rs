@@ -1,0 +1,156 @@
+//! Hands each framed value to the reducer, and accounts for those that are not messages.
+
+use serde_json::value::RawValue;
+
+use super::frames::Frame;
+use crate::{
+    message::{Header, Message, Thrown, parse_shape, repair},
+    outcome::WarningCode,
+    reason::{self, Phase},
+    reducer::Reducer,
+};
+
+pub const MAX_DEPTH: usize = 1000;
+/// Later bad lines are only counted.
+const BAD_LINES_NAMED: u64 = 10;
+const STRAY_TEXT_KEPT: usize = 8 << 10;
+/// How much of a skipped line is searched for a tool call.
+const HEAD_BYTES: usize = 4 << 10;
+
+pub struct Values {
+    line_limit: usize,
+    saw_message: bool,
+    saw_transcript: bool,
+    refused_line: Option<String>,
+    bad_lines: u64,
+    /// Text before the first message, which may be the stderr of a refused start.
+    stray_text: String,
+}
+
+impl Values {
+    pub fn new(line_limit: usize) -> Self {
+        Self {
+            line_limit,
+            saw_message: false,
+            saw_transcript: false,
+            refused_line: None,
+            bad_lines: 0,
+            stray_text: String::new(),
+        }
+    }
+
+    pub fn read(&mut self, frame: Frame, reducer: &mut Reducer, now: f64) {
+        if frame.is_too_long {
+            self.refuse(&frame, &format!("it is longer than the limit of {} bytes", self.line_limit), reducer);
+        } else if is_too_deep(frame.text) {
+            self.refuse(&frame, &format!("it is nested more than {MAX_DEPTH} levels deep"), reducer);
+        } else if !(self.read_object(frame.text, reducer, now) || self.read_several(frame.text, reducer, now)) {
+            self.bad_lines += 1;
+            if self.bad_lines <= BAD_LINES_NAMED {
+                reducer
+                    .warn(WarningCode::BadLine, format!("Line {} is not a JSON message and was skipped.", frame.line));
+            }
+            self.note_skipped(frame.text, reducer);
+        }
+    }
+
+    fn read_object(&mut self, json: &str, reducer: &mut Reducer, now: f64) -> bool {
+        let mut read = |json: &str| -> serde_json::Result<()> {
+            if !self.saw_message {
+                let header: Header = parse_shape(json)?;
+                // A transcript has `user` and `assistant` entries too, but no results.
+                if header.transcript_id && !header.session_id {
+                    self.saw_transcript = true;
+                    return Ok(());
+                }
+                self.saw_message = header.session_id && !header.kind.is_empty();
+            }
+            if let Some(message) = Message::parse(json)? {
+                self.saw_message = true;
+                reducer.push(&message, now);
+            }
+            Ok(())
+        };
+        json.starts_with('{') && (read(json).is_ok() || read(&repair(json)).is_ok())
+    }
+
+    /// An array of messages, or the objects of two logs that were joined without a line break.
+    fn read_several(&mut self, json: &str, reducer: &mut Reducer, now: f64) -> bool {
+        let values: serde_json::Result<Vec<&RawValue>> = match json.as_bytes().first() {
+            Some(b'[') => serde_json::from_str(json),
+            Some(b'{') => serde_json::Deserializer::from_str(json).into_iter().collect(),
+            _ => return false,
+        };
+        let read_all = |values: Vec<&RawValue>| {
+            values.iter().filter(|value| !self.read_object(value.get(), reducer, now)).count() == 0
+        };
+        values.is_ok_and(read_all)
+    }
+
+    fn refuse(&mut self, frame: &Frame, why: &str, reducer: &mut Reducer) {
+        let message = format!("Line {} was skipped: {why}.", frame.line);
+        self.refused_line.get_or_insert_with(|| message.clone());
+        reducer.warn(WarningCode::LineRefused, message);
+        self.note_skipped(&frame.text[..frame.text.floor_char_boundary(HEAD_BYTES.min(self.line_limit))], reducer);
+    }
+
+    fn note_skipped(&mut self, text: &str, reducer: &mut Reducer) {
+        if text.starts_with('{') {
+            // If the call is forgotten, a retry looks safe when it is not.
+            if text.contains("\"tool_use\"") && text.contains("\"assistant\"") {
+                reducer.assume_tool_ran();
+            }
+        } else if !self.saw_message && self.stray_text.len() < STRAY_TEXT_KEPT {
+            self.stray_text.extend([&text[..text.floor_char_boundary(STRAY_TEXT_KEPT)], "\n"]);
+        }
+    }
+
+    pub fn end(&self, reducer: &mut Reducer, thrown: Option<&Thrown>, stderr: &str, now: f64) {
+        if self.bad_lines > BAD_LINES_NAMED {
+            reducer.warn(
+                WarningCode::BadLine,
+                format!("{} lines in all were not JSON messages and were skipped.", self.bad_lines),
+            );
+        }
+        let stderr = if stderr.is_empty() && !self.saw_message { &self.stray_text } else { stderr };
+        let is_explained = self.saw_message || thrown.is_some() || reducer.is_stopping();
+        if is_explained || reason::of_stderr(stderr, Some(Phase::Startup)).is_some() {
+            return reducer.end(thrown, stderr, now, 0.0);
+        }
+        reducer.reject(&match &self.refused_line {
+            Some(refusal) => format!("No Claude message could be read. {refusal}"),
+            None if self.saw_transcript => {
+                "This is a session transcript, which has no results, and not stream-json output.".to_owned()
+            }
+            None => "The input has no Claude message. Was the CLI run with --output-format stream-json --verbose?"
+                .to_owned(),
+        });
+    }
+}
+
+fn is_too_deep(json: &str) -> bool {
+    let bytes = json.as_bytes();
+    let count = |bracket| memchr::memchr_iter(bracket, bytes).count();
+    // Counting is far faster than following strings, and nearly always settles it.
+    if bytes.len() <= MAX_DEPTH || !json.starts_with(['{', '[']) || count(b'{') + count(b'[') <= MAX_DEPTH {
+        return false;
+    }
+    let (mut depth, mut rest) = (0_usize, bytes);
+    while let [byte, after @ ..] = rest {
+        rest = after;
+        match byte {
+            b'{' | b'[' if depth == MAX_DEPTH => return true,
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' => depth = depth.saturating_sub(1),
+            b'"' => rest = after_string(rest),
+            _ => {}
+        }
+    }
+    false
+}
+
+/// What follows the closing quote of a string whose opening quote has been passed.
+fn after_string(text: &[u8]) -> &[u8] {
+    let is_escaped = |quote: usize| text[..quote].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1;
+    memchr::memchr_iter(b'"', text).find(|quote| !is_escaped(*quote)).map_or(&[], |quote| &text[quote + 1..])
+}

@@ -1,0 +1,55 @@
+//! One JSON object to a `Message`.
+
+use std::{borrow::Cow, sync::LazyLock};
+
+use regex::{Captures, Regex};
+
+use super::{
+    Header, Kind, Message,
+    field::{Field, Parsed},
+};
+
+impl<'a> Message<'a> {
+    /// `None` is a message that does not matter.
+    pub fn parse(json: &'a str) -> serde_json::Result<Option<Self>> {
+        let kind = match leading_names(json) {
+            // Most lines are token deltas. They are not parsed, as long as they look whole.
+            Some((kind, subtype)) if json.ends_with('}') => Kind::of(kind, subtype),
+            _ => parse_shape::<Header>(json).map(|header| Kind::of(&header.kind, &header.subtype))?,
+        };
+        match kind.map(|kind| Self::parse_as(kind, json)).transpose()? {
+            Some(Self::Assistant(assistant)) if assistant.error => Self::parse_as(Kind::Complaint, json).map(Some),
+            message => Ok(message),
+        }
+    }
+}
+
+pub fn parse_shape<'a, T: Field<'a>>(json: &'a str) -> serde_json::Result<T> {
+    serde_json::from_str(json).map(|Parsed(shape)| shape)
+}
+
+/// `type` and `subtype`, where they come first, as they mostly do.
+fn leading_names(json: &str) -> Option<(&str, &str)> {
+    match name(json.strip_prefix(r#"{"type":""#)?)? {
+        ("system", rest) => Some(("system", name(rest.strip_prefix(r#","subtype":""#)?)?.0)),
+        (kind, _) => Some((kind, "")),
+    }
+}
+
+/// Splits after a plain name and its closing quote.
+fn name(json: &str) -> Option<(&str, &str)> {
+    let (name, rest) = json.split_at(json.bytes().position(|byte| !matches!(byte, b'a'..=b'z' | b'_'))?);
+    Some((name, rest.strip_prefix('"')?))
+}
+
+/// Replaces escapes of lone surrogates, which cut tool output has and serde_json rejects.
+pub fn repair(json: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")
+            .expect("valid pattern")
+    });
+    if !json.contains(r"\u") {
+        return Cow::Borrowed(json);
+    }
+    ESCAPE.replace_all(json, |found: &Captures| found.get(1).map_or(&found[0], |_| r"\ufffd").to_owned())
+}

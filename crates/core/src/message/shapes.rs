@@ -1,0 +1,128 @@
+//! The fields of SDK messages that turnstate reads. Many are not in the SDK's types, and none can be relied on.
+
+use super::{
+    body::{Answer, OffersStructuredOutput, Payload},
+    field::{Amount, Field, Key, Parsed, Text, Values, shapes},
+    tape::{Tape, Writers},
+};
+
+shapes! {
+    Assistant<'a> { parent_tool_use_id: bool, error: bool, message: Reply<'a> }
+    Reply<'a> { id: Key, usage: ApiUsage, content: Vec<Call<'a>> }
+    /// A content block. It is a tool call if it has a name.
+    Call<'a> { id: Key, name: Text<'a> }
+    ApiUsage {
+        input_tokens: Amount,
+        output_tokens: Amount,
+        cache_read_input_tokens: Amount,
+        cache_creation_input_tokens: Amount,
+    }
+
+    /// An assistant message in which the CLI, not the model, reports an API failure.
+    Complaint<'a> {
+        parent_tool_use_id: bool,
+        error: Text<'a>,
+        api_error: Text<'a>,
+        api_error_type: Text<'a>,
+        api_error_status: Amount,
+        api_error_params: ErrorDetails<'a>,
+        message: ComplaintBody<'a>,
+    }
+    ErrorDetails<'a> { cut: Text<'a>, rate_limit_info: RateLimitInfo<'a> }
+    ComplaintBody<'a> { stop_reason: Text<'a>, content: Vec<TextBlock<'a>> }
+    TextBlock<'a> { text: Text<'a> }
+
+    User { parent_tool_use_id: bool, message: UserBody }
+    UserBody { content: Vec<ToolResult> }
+    ToolResult { tool_use_id: Key }
+
+    TurnResult<'a> {
+        uuid: Key,
+        session_id: Text<'a>,
+        subtype: Text<'a>,
+        is_error: bool,
+        num_turns: Amount,
+        result_index: Amount,
+        result: Answer<'a>,
+        structured_output: Option<Payload>,
+        errors: Vec<Text<'a>>,
+        startup_failure_reason: Text<'a>,
+        terminal_reason: Text<'a>,
+        stop_reason: Text<'a>,
+        prompt_ending: PromptBlock<'a>,
+        api_error: Text<'a>,
+        api_error_type: Text<'a>,
+        api_error_status: Amount,
+        origin: TurnOrigin<'a>,
+        user_message_uuid: Text<'a>,
+        user_message_uuids: Vec<Text<'a>>,
+        permission_denials: Vec<Denied<'a>>,
+        total_cost_usd: Amount,
+        usage: ApiUsage,
+        model_usage as "modelUsage": Values<ModelUsage>,
+        model_usage_since_last_result: Values<ModelUsage>,
+    }
+    PromptBlock<'a> { kind: Text<'a> }
+    TurnOrigin<'a> { kind: Text<'a>, subkind: Text<'a> }
+    Denied<'a> { tool_name: Text<'a>, tool_use_id: Text<'a>, decision_reason_type: Text<'a>, auto_mode_unchecked: Text<'a> }
+    ModelUsage {
+        input as "inputTokens": Amount,
+        output as "outputTokens": Amount,
+        cache_read as "cacheReadInputTokens": Amount,
+        cache_creation as "cacheCreationInputTokens": Amount,
+        usd as "costUSD": Amount,
+    }
+
+    Init<'a> { uuid: Key, session_id: Text<'a>, claude_code_version: Text<'a>, tools: OffersStructuredOutput }
+    StateReport<'a> { state: Text<'a> }
+    StatusReport<'a> { status: Text<'a> }
+    Lifecycle<'a> { command_uuid: Text<'a>, state: Text<'a>, wakeup_source: bool }
+    Reset { uuid: Key }
+    Notice { prevent_continuation: bool }
+    Progress { heartbeat: bool }
+    WritesLost<'a> { error_code: Text<'a>, lost: Vec<Text<'a>> }
+    MirrorError<'a> { error: Text<'a> }
+
+    ApiRetry<'a> { attempt: Amount, retry_delay_ms: Amount, error_status: Amount, error: Text<'a>, usage_limit: Quota }
+    Quota { resets_at: Amount }
+    RateLimit<'a> { rate_limit_info: RateLimitInfo<'a> }
+    RateLimitInfo<'a> {
+        status: Text<'a>,
+        resets_at as "resetsAt": Amount,
+        is_using_overage as "isUsingOverage": bool,
+        error_code as "errorCode": Text<'a>,
+    }
+
+    TaskSet<'a> { tasks: Vec<TaskStart<'a>>, waiting_task_ids: Vec<Text<'a>> }
+    TaskStart<'a> {
+        task_id: Text<'a>,
+        task_type: Text<'a>,
+        description: Text<'a>,
+        tool_use_id: Key,
+        is_backgrounded: Option<bool>,
+        parent_task_id: bool,
+        ambient: bool,
+        skip_transcript: bool,
+    }
+    TaskEnd<'a> { task_id: Text<'a>, status: Text<'a>, patch: StatusReport<'a>, ambient: bool }
+
+    /// Only raw output has these; the SDK answers them itself.
+    ControlRequest<'a> { request: Request<'a> }
+    Request<'a> { subtype: Text<'a>, tool_name: Text<'a>, tool_use_id: Text<'a>, agent_id: Text<'a> }
+
+    /// How a stream ended badly: what the SDK threw, or the exit of a process that the command ran.
+    Thrown<'a> {
+        name: Text<'a>,
+        message: Text<'a>,
+        code: Text<'a>,
+        signal: Text<'a>,
+        exit_code as "exitCode": Amount,
+        error_class as "errorClass": Text<'a>,
+        api_error as "apiError": Text<'a>,
+        startup_failure_reason as "startupFailureReason": Text<'a>,
+        stderr as "stderrTail": Text<'a>,
+    }
+
+    /// What says which of the other shapes a line of JSON has.
+    Header<'a> { kind as "type": Text<'a>, subtype: Text<'a>, session_id: bool, transcript_id as "sessionId": bool }
+}

@@ -1,0 +1,41 @@
+// Checks on what users pass. Settings are checked in Rust; this only gets them there.
+import { isObject } from './tape.js'
+
+function describe(value: unknown): string {
+  if (value instanceof Promise) return 'a promise'
+  if (Array.isArray(value)) return 'an array'
+  return value === null || typeof value === 'number' ? String(value) : typeof value
+}
+
+export function expect(holds: boolean, name: string, expected: string, got: unknown): asserts holds {
+  if (!holds) throw new TypeError(`turnstate: ${name}: got ${describe(got)}, expected ${expected}`)
+}
+
+export function expectOptionalObject(name: string, value: unknown): void {
+  expect(value === undefined || (isObject(value) && !Array.isArray(value)), name, 'an object', value)
+}
+
+export function expectTime(name: string, value: unknown): asserts value is number {
+  expect(Number.isFinite(value), name, 'epoch milliseconds', value)
+}
+
+export const isAsyncIterable = (value: unknown): value is AsyncIterable<unknown> =>
+  isObject(value) && typeof (value as Partial<AsyncIterable<unknown>>)[Symbol.asyncIterator] === 'function'
+
+/** JSON would turn these into null or drop them, and so into the default. */
+function keepVisible(_key: string, value: unknown): unknown {
+  if (value === Infinity) return Number.MAX_VALUE
+  const isLost =
+    typeof value === 'number' ? !Number.isFinite(value) : ['function', 'bigint', 'symbol'].includes(typeof value)
+  return isLost ? describe(value) : value
+}
+
+export function toJson(name: string, value: object | undefined): string | undefined {
+  expectOptionalObject(name, value)
+  return value && JSON.stringify(value, keepVisible)
+}
+
+/** The binding reports a wrong argument as a plain error with this code. */
+export function asTypeError(error: unknown): unknown {
+  return isObject(error) && error.code === 'InvalidArg' ? new TypeError(`turnstate: ${String(error.message)}`) : error
+}

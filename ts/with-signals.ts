@@ -1,0 +1,29 @@
+import { expectOptionalObject } from './arguments.js'
+import { SWITCHES } from './generated/protocol.js'
+import { type Fields, isObject } from './tape.js'
+
+/** A repository's settings beat the environment, and these settings beat a repository's. */
+function switchedOn(settings: unknown): unknown {
+  if (typeof settings !== 'string') {
+    const given = isObject(settings) ? settings : {}
+    return { ...given, env: { ...(given.env as Fields), ...SWITCHES } }
+  }
+  try {
+    return settings.trimStart().startsWith('{') ? JSON.stringify(switchedOn(JSON.parse(settings))) : settings
+  } catch {
+    return settings
+  }
+}
+
+export function withSignals<Options extends object>(options?: Options): Options {
+  expectOptionalObject('options', options)
+  const given: Fields = { ...options }
+  const copy: Fields = { ...given, env: { ...(given.env ?? process.env), ...SWITCHES } }
+  const extraArgs = given.extraArgs as Fields | undefined
+  // The CLI takes one `--settings`, and ours must not push the caller's out. A file's contents stay in the file,
+  // since inline settings show in the process list.
+  if (!given.settings && extraArgs?.settings)
+    copy.extraArgs = { ...extraArgs, settings: switchedOn(extraArgs.settings) }
+  else copy.settings = switchedOn(given.settings || undefined)
+  return copy as Options
+}
