@@ -29,6 +29,7 @@ export class Owned implements Driver {
   readonly pump: Pump
   query: QueryLike | undefined
   stderr = ''
+  readonly readsToEnd = true
   /** Called for each process, to give it its prompts. */
   onLaunch: ((launch: Relaunch) => void) | undefined
   onEnd: (() => void) | undefined

@@ -14,6 +14,8 @@ export interface Driver {
   readonly query: QueryLike | undefined
   /** The end of the process's stderr. */
   readonly stderr: string
+  /** A stop reads on until the CLI has wound up, to learn what it did and what that cost. */
+  readonly readsToEnd: boolean
   /** The stream has ended, or must. Resolves when nothing of it is left. */
   release(source: Source, force: boolean): Promise<unknown> | undefined
   /** Carries out a command that the pump does not. */
@@ -55,6 +57,7 @@ export class Pump {
   #alarm = new Alarm(() => this.#isAwaited() && this.#tick(this.#heard))
   #heard = false
   #isDraining = false
+  #isStopping = false
   #isConcluding = false
   #isStalled = false
   #thrown: Failure | undefined
@@ -104,8 +107,9 @@ export class Pump {
   }
 
   stop(action: Action = 'stop'): Promise<Outcome> {
+    this.#isStopping = true
     this.act(action)
-    this.drain()
+    if (this.driver.readsToEnd) this.drain()
     return this.outcome
   }
 
@@ -209,7 +213,7 @@ export class Pump {
   }
 
   #isAwaited(): boolean {
-    return this.#isDraining || this.#source?.isPulling === true
+    return this.#isStopping || this.#source?.isPulling === true
   }
 
   #tick(heard: boolean): void {

@@ -14,6 +14,7 @@ const RETURN_GRACE_MS = 2500
 
 class Watched implements Driver {
   readonly stderr = ''
+  readonly readsToEnd = false
   readonly query: QueryLike & { destroy?(): unknown }
   readonly #pump: Pump
 

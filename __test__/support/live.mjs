@@ -46,12 +46,12 @@ export async function stage(script, env) {
     calls.push(params)
     const started = sdk.query(params)
     const child = started.transport.process
-    if (child?.pid) children.push(child)
+    if (child) children.push(child)
     child?.stdout.on('data', (chunk) => versions.add(/"claude_code_version":"([^"]+)"/.exec(chunk)?.[1]))
     return started
   }
   onTestFinished(async () => {
-    const survivors = children.filter((child) => isAlive(child.pid))
+    const survivors = children.filter((child) => child.exitCode === null && child.signalCode === null)
     for (const child of survivors) child.kill('SIGKILL')
     api.close()
     expect(survivors.length, 'processes left').toBe(0)

@@ -14,7 +14,10 @@ pub enum Stop {
 
 #[cfg(unix)]
 mod platform {
-    use std::{io::IsTerminal, os::unix::process::ExitStatusExt};
+    use std::{
+        io::IsTerminal,
+        os::{fd::AsFd, unix::process::ExitStatusExt},
+    };
 
     use nix::{
         sys::signal::{Signal, kill},
@@ -51,6 +54,8 @@ mod platform {
     pub fn spawn(command: &mut Command) -> io::Result<(Child, Target)> {
         // A group of its own catches what a wrapper script starts, but could not read from the terminal.
         let has_group = !io::stdin().is_terminal();
+        // Node marks its stdin close-on-exec, so plain inheritance would give the child none.
+        command.stdin(io::stdin().as_fd().try_clone_to_owned()?);
         let child = if has_group { command.process_group(0) } else { command }.spawn()?;
         let target = child.id().map(|id| Pid::from_raw(if has_group { -(id as i32) } else { id as i32 }));
         Ok((child, Target(target)))

@@ -179,6 +179,9 @@ impl Reducer {
             || (process.prompts.outstanding() == 0 && process.turns.is_empty() && !process.tasks.notification_due);
         let next = self.outbox.queue.pop_front_if(|item| is_unambiguous && matches!(item, Item::Prompt(_)));
         let Some(Item::Prompt(prompt_id)) = next else { return false };
+        if process.prompts.stage(&prompt_id) != Some(Stage::Held) {
+            return true;
+        }
         process.prompts.set(&prompt_id, Stage::Sent);
         if !process.prompts.are_acknowledged {
             process.prompts.unacknowledged = Some(prompt_id.clone());
@@ -197,11 +200,14 @@ impl Reducer {
         };
         let has_turn = !process.turns.is_empty() || process.prompts.count(Stage::Starting) > 0;
         let turn_is_coming = position > 0 || process.prompts.outstanding() > 0 || process.level.work_announced;
-        if !has_turn && turn_is_coming {
+        let cancel_queued = matches!(outbox.queue[position], Item::Interrupt { cancel_queued: true });
+        // An interrupt overtakes a prompt that the SDK has yet to write, and would not cancel it.
+        let would_miss_prompt = cancel_queued && process.prompts.count(Stage::Sent) > 0;
+        if (!has_turn && turn_is_coming) || would_miss_prompt {
             return false;
         }
+        outbox.queue.remove(position);
         outbox.queued_interrupts -= 1;
-        let cancel_queued = matches!(outbox.queue.remove(position), Some(Item::Interrupt { cancel_queued: true }));
         if has_turn || process.tasks.live_subagents() > 0 {
             (outbox.awaits_answer, outbox.awaits_turn_end, outbox.host_intervened) = (true, has_turn, true);
             self.command(Command::Interrupt { cancel_queued });

@@ -1,0 +1,120 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { Readable } from 'node:stream'
+import { pathToFileURL } from 'node:url'
+import { readLog, watch, watchJsonLines } from 'turnstate'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { scratch } from './support/command.mjs'
+import * as streams from './support/streams.mjs'
+
+const { allRecordings, collect, recording, replay, seeded, toJsonLines } = streams
+const { messages } = recording('0.3.358/api-500-after-tool.jsonl')
+const clean = toJsonLines(messages)
+const outcomeOf = (content, settings) => watchJsonLines(replay([content].flat()), settings).outcome()
+const reversed = (_key, value) =>
+  value?.constructor === Object ? Object.fromEntries(Object.entries(value).toReversed()) : value
+
+test('bytes and objects give equal signals for every recording, however the bytes are chunked', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] })
+  onTestFinished(() => vi.useRealTimers())
+  const random = seeded(5)
+  for (const { name, messages: recorded } of allRecordings().filter((each) => each.messages.length > 0)) {
+    const { signals } = await collect(watch(replay(recorded)))
+    const bytes = Buffer.from(toJsonLines(recorded))
+    for (const largest of [8, 500, bytes.length]) {
+      const chunks = []
+      for (let at = 0; at < bytes.length;) chunks.push(bytes.subarray(at, (at += Math.ceil(random() * largest))))
+      expect((await collect(watchJsonLines(replay(chunks)))).events, name).toEqual(signals)
+    }
+  }
+})
+
+test.each(
+  Object.entries({
+    CRLF: clean.replaceAll('\n', '\r\n'),
+    'a BOM': `\ufeff${clean}`,
+    'UTF-16': Buffer.from(`\ufeff${clean.replaceAll('\n', '\r\n')}`, 'utf16le'),
+    'UTF-16, big-endian': Buffer.from(`\ufeff${clean}`, 'utf16le').swap16(),
+    'no last newline': clean.trim(),
+    'blank lines': clean.replaceAll('\n', '\n\n  \n'),
+    'pretty-printed': messages.map((message) => JSON.stringify(message, null, 2)).join('\n'),
+    'one array': JSON.stringify(messages),
+    'a pretty-printed array': JSON.stringify(messages, null, '\t'),
+    'another key order': messages.map((message) => JSON.stringify(message, reversed)).join('\n'),
+    'unknown types': `{"type":"new"}\n{"header":1}\n${clean}`,
+    'a lone surrogate and U+2028': clean.replace(
+      '\n',
+      `\n${JSON.stringify({ type: 'user', message: { content: '\ud83d\u2028' } })}\n`,
+    ),
+    'a lost line break': clean.replace('\n', ''),
+  }),
+)('saved with %s, the outcome is the same', async (_form, content) => {
+  expect(await outcomeOf(content)).toEqual(await outcomeOf(clean))
+})
+
+test('stderr that is mixed in is skipped, with its line numbers', async () => {
+  const outcome = await outcomeOf(
+    `[warn] first\n${clean.replace('\n', '\n{"type":"user","mess\n')}${'noise\n'.repeat(20)}`,
+  )
+  expect({ ...outcome, warnings: [] }).toEqual(await outcomeOf(clean))
+  expect(outcome.warnings.map(({ message }) => /\d+/.exec(message)[0])).toEqual(
+    expect.arrayContaining(['1', '3', '22']),
+  )
+})
+
+test('a log that is cut inside a tool call is a crash that must be resumed', async () => {
+  const cut = clean.slice(0, clean.indexOf('"input":{"file_path"'))
+  expect((await outcomeOf(cut)).reason).toMatchObject({ category: 'crash', remedy: 'resume' })
+})
+
+test('a lone result of several rounds is taken to have run tools', async () => {
+  expect((await outcomeOf(JSON.stringify(messages.find(({ type }) => type === 'result')))).reason.remedy).toBe('resume')
+})
+
+test.each([
+  ['', 'not_stream_json', /--output-format stream-json --verbose/],
+  ['The answer is 4.\n', 'not_stream_json', /--output-format stream-json --verbose/],
+  ['{"parentUuid":null,"type":"assistant","sessionId":"s","message":{}}\n', 'not_stream_json', /transcript/],
+  ['Invalid proxy URL in HTTPS_PROXY\n', 'proxy_invalid', /proxy/],
+])('input without a message names the likely cause: %j', async (content, code, message) => {
+  expect((await outcomeOf(content)).reason).toMatchObject({ code, message: expect.stringMatching(message) })
+})
+
+test('a line of 64 MB is read, and one past a limit is refused', async () => {
+  const [before, after] = [toJsonLines([streams.state('running'), streams.init()]), toJsonLines([streams.result()])]
+  const long = toJsonLines([streams.toolResult('a', 'x'.repeat(64 << 20))])
+  expect(await outcomeOf([before, long, after])).toMatchObject({ status: 'succeeded', toolsRan: true, warnings: [] })
+  const refused = (message) => ({
+    status: 'succeeded',
+    warnings: [{ code: 'line_refused', message: expect.stringMatching(message) }],
+  })
+  expect(await outcomeOf([before, long, after], { maxLineBytes: 1e6 })).toMatchObject(refused(/Line 3.*1000000 bytes/))
+  expect(await outcomeOf([before, `{"a":${'['.repeat(1e6)}\n`, after])).toMatchObject(refused(/Line 3.*1000 levels/))
+})
+
+test('files, Node streams and web streams agree', async () => {
+  const file = path.join(scratch(), 'run.jsonl')
+  fs.writeFileSync(file, clean)
+  const runs = [fs.createReadStream(file), fs.createReadStream(file, 'utf8'), Readable.toWeb(fs.createReadStream(file))]
+  const outcomes = await Promise.all([
+    readLog(file),
+    readLog(pathToFileURL(file)),
+    ...runs.map((run) => watchJsonLines(run).outcome()),
+  ])
+  expect(outcomes).toEqual(Array(5).fill(await outcomeOf(clean)))
+  await expect(readLog(`${file}.missing`)).rejects.toThrow(/Cannot read .*missing/)
+})
+
+test('stopping closes a stream that is waiting for data', async () => {
+  const cancel = vi.fn()
+  const node = new Readable({ read() {} })
+  for (const run of [watchJsonLines(node), watchJsonLines(new ReadableStream({ cancel }))]) {
+    void run.outcome()
+    expect((await run.stop()).status).toBe('stopped')
+  }
+  expect([node.destroyed, cancel.mock.calls.length]).toEqual([true, 1])
+})
+
+test('messages in place of bytes fail with a pointer to watch()', async () => {
+  expect((await outcomeOf(messages)).reason.message).toContain('use watch()')
+})

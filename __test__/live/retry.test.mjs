@@ -1,0 +1,155 @@
+import { randomUUID } from 'node:crypto'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { nextAttempt, start } from 'turnstate'
+import { expect, test } from 'vitest'
+import { sdkBefore, stage } from '../support/live.mjs'
+import { bash, fail, failWithQuota, reply, SUBSCRIPTION, text } from '../support/rig.mjs'
+import { collect, prompt, replay } from '../support/streams.mjs'
+
+const QUICK = { baseDelayMs: 20 }
+const retried = (api, options, retry = QUICK, words = 'THE-TASK') =>
+  collect(
+    start(api.query, { prompt: words, options: { ...api.options, allowedTools: ['Bash'], ...options } }, { retry }),
+  )
+const timesSent = (api) => api.histories.at(-1).split('THE-TASK').length - 1
+/** The CLI saves its transcript a moment late. */
+const SAVED_MS = 800
+
+/** Runs the tool unless the conversation shows that it ran, and has trouble until it is asked to continue. */
+const afterTool =
+  (trouble) =>
+  ({ res, history }) => {
+    if (!history.includes('tool_result')) return reply(res, [bash('echo ran >> effect')])
+    return history.includes('Continue the task') ? reply(res, [text('Done.')]) : trouble(res)
+  }
+const serverError = afterTool((res) => fail(res, 500))
+
+test('a 500 after a tool ran is resumed: one side effect, one prompt, and the cost counted once', async () => {
+  const api = await stage(serverError)
+  const { outcome, named, signals } = await retried(api)
+  expect(outcome).toMatchObject({
+    status: 'succeeded',
+    attempts: 2,
+    turnCount: 2,
+    cost: { usd: 0.0012, complete: true },
+  })
+  expect([api.read('effect'), timesSent(api)]).toEqual(['ran\n', 1])
+  expect(named('retrying')).toMatchObject([{ by: 'turnstate', attempt: 1, reason: { remedy: 'resume' } }])
+  expect(named('prompt_ended')).toMatchObject([
+    { status: 'succeeded', promptId: named('turn_ended')[0].turn.promptIds[0] },
+  ])
+  expect([named('settled'), named('run_ended')]).toEqual([[signals.at(-2)], [signals.at(-1)]])
+})
+
+test('attempts run out, and the last failure is the outcome', async () => {
+  const api = await stage(({ res }) => fail(res, 529))
+  const { outcome, named } = await retried(api)
+  expect(outcome).toMatchObject({ attempts: 3, reason: { category: 'overloaded' } })
+  expect(named('prompt_ended')).toMatchObject([{ status: 'failed' }])
+  expect(timesSent(api)).toBe(1)
+})
+
+test.each([
+  ['a bad key', {}, 'auth'],
+  ['an unknown flag', { extraArgs: { 'no-such-flag': null } }, 'config'],
+  ['a missing settings file', { settings: 'no-such-file.json' }, 'config'],
+  ['a missing executable', { pathToClaudeCodeExecutable: '/no/such/claude' }, 'install'],
+  ['a missing cwd', { cwd: '/no/such/folder' }, sdkBefore(358) ? 'install' : 'environment'],
+  ['a missing session', { resume: randomUUID() }, 'session'],
+])('%s gets one attempt', async (_fault, options, category) => {
+  const api = await stage(({ res }) => fail(res, 401))
+  const { outcome } = await retried(api, options, true)
+  expect(outcome).toMatchObject({ attempts: 1, reason: { category } })
+  expect(api.calls).toHaveLength(1)
+})
+
+test('a kill mid-turn is resumed', async () => {
+  const api = await stage(afterTool(() => sleep(SAVED_MS).then(() => api.kill('SIGKILL'))))
+  const { outcome } = await retried(api)
+  expect(outcome).toMatchObject({ status: 'succeeded', attempts: 2, cost: { complete: false } })
+  expect([api.read('effect'), timesSent(api)]).toEqual(['ran\n', 1])
+})
+
+test('a kill before the session was saved sends the prompt again', async () => {
+  const api = await stage(({ n, res }) => (n === 1 ? api.kill('SIGKILL') : reply(res, [text('Done.')])))
+  const { outcome } = await retried(api, {}, { ...QUICK, attempts: 2 })
+  expect(outcome).toMatchObject({ status: 'succeeded', attempts: 2 })
+  expect(timesSent(api)).toBe(1)
+})
+
+test('without a saved session, the prompt is sent again only if no tool ran', async () => {
+  const withTool = await stage(serverError)
+  expect((await retried(withTool, { persistSession: false })).outcome).toMatchObject({
+    attempts: 1,
+    resumable: false,
+    warnings: [{ code: 'retry_skipped', message: expect.stringContaining('no saved session') }],
+  })
+  const without = await stage(({ history, res }) =>
+    without.calls.length === 1 ? fail(res, 500) : reply(res, [text(history)]),
+  )
+  expect((await retried(without, { persistSession: false })).outcome.text).toContain('THE-TASK')
+})
+
+test.each(['sessionId', 'continue', 'forkSession'])(
+  'a later attempt resumes its own session, given %s',
+  async (option) => {
+    const api = await stage((request) =>
+      request.history.includes('THE-TASK') ? serverError(request) : reply(request.res, [text('Hello.')]),
+    )
+    const earlier = (await retried(api, {}, false, 'Hello.')).outcome.sessionId
+    const options = {
+      sessionId: { sessionId: randomUUID() },
+      continue: { continue: true },
+      forkSession: { resume: earlier, forkSession: true },
+    }
+    const { outcome, named } = await retried(api, options[option])
+    expect(outcome).toMatchObject({ status: 'succeeded', attempts: 2, cost: { usd: 0.0012 } })
+    expect(api.calls.at(-1).options.resume).toBe(named('turn_started')[0].sessionId)
+    expect(api.calls.at(-1).options).not.toHaveProperty(option)
+    expect(api.read('effect')).toBe('ran\n')
+  },
+)
+
+test('a streamed prompt is not replayed, and the outcome says so', async () => {
+  const { outcome } = await retried(await stage(({ res }) => fail(res, 529)), {}, QUICK, replay([prompt('One')]))
+  expect(outcome).toMatchObject({
+    attempts: 1,
+    warnings: [{ code: 'retry_skipped', message: expect.stringContaining('streamed') }],
+  })
+})
+
+test('maxBudgetUsd is shared by the attempts', async () => {
+  const api = await stage(serverError)
+  await retried(api, { maxBudgetUsd: 0.01 })
+  expect(api.calls.map(({ options }) => options.maxBudgetUsd)).toEqual([0.01, 0.0094])
+})
+
+test('a short quota is waited for', async () => {
+  let resetsAt
+  const api = await stage(({ res }) => {
+    resetsAt ??= Date.now() + 2000
+    return Date.now() < resetsAt ? failWithQuota(res, resetsAt) : reply(res, [text('Done.')])
+  }, SUBSCRIPTION)
+  const { outcome, named } = await retried(api)
+  expect(outcome).toMatchObject({ status: 'succeeded', attempts: 2 })
+  expect(named('retrying')).toMatchObject([{ reason: { category: 'usage_limit' } }])
+})
+
+test('a long quota is handed back, for a scheduler to resume', async () => {
+  const resetsAt = (Math.floor(Date.now() / 1000) + 3600) * 1000
+  const api = await stage(
+    ({ n, res }) => (n === 1 ? failWithQuota(res, resetsAt) : reply(res, [text('Done.')])),
+    SUBSCRIPTION,
+  )
+  const { outcome } = await retried(api, {}, true)
+  expect(outcome).toMatchObject({
+    attempts: 1,
+    reason: { remedy: 'wait', resetsAt },
+    warnings: [{ code: 'retry_skipped' }],
+  })
+
+  const { delayMs, resume } = nextAttempt(JSON.parse(JSON.stringify(outcome)), 1)
+  expect(delayMs).toBeGreaterThan(resetsAt - Date.now())
+  const later = await start(api.query, { prompt: 'THE-TASK', options: api.options }, { resume }).outcome()
+  expect([later.status, later.sessionId, timesSent(api)]).toEqual(['succeeded', outcome.sessionId, 1])
+})

@@ -1,0 +1,17 @@
+import path from 'node:path'
+import { execute, ROOT } from './command.mjs'
+
+const STRICT = [
+  '--ignoreConfig',
+  '--strict',
+  '--skipLibCheck',
+  '--target',
+  'es2022',
+  '--module',
+  'nodenext',
+  '--types',
+  'node',
+]
+
+export const tsc = (...args) =>
+  execute(process.execPath, [path.join(ROOT, 'node_modules/typescript/bin/tsc'), ...STRICT, ...args], { cwd: ROOT })
