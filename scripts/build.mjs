@@ -14,5 +14,11 @@ tool('@napi-rs/cli', 'napi', ['build', ...flags], toStderr)
 for (const name of fs.readdirSync(staging).filter((file) => file.endsWith('.node'))) {
   fs.renameSync(path.join(staging, name), path.join(root, name))
 }
+
+// One file for each entry, since loading many small ones would double the time to import.
+const { build } = await import('rolldown')
 fs.rmSync(path.join(root, 'dist'), { recursive: true, force: true })
-tool('typescript', 'tsc', [], toStderr)
+for (const entry of ['index', 'otel', 'command']) {
+  const output = { file: `dist/${entry}.js`, format: 'cjs', strict: true }
+  await build({ cwd: root, input: `ts/${entry}.ts`, platform: 'node', external: ['@opentelemetry/api'], output })
+}

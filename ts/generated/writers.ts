@@ -337,6 +337,7 @@ function writeTurnOrigin(it: unknown): void {
 
 function writeTurnResult(it: unknown): void {
   if (!object(it)) return
+  text(it.type)
   text(it.uuid)
   text(it.session_id)
   text(it.subtype)

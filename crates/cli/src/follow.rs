@@ -6,7 +6,6 @@ use std::{
     path::PathBuf,
 };
 
-use tokio::sync::mpsc;
 use turnstate_core::{
     command::{Command, Output},
     log::LogReader,
@@ -21,7 +20,7 @@ use crate::{
     clock::{now, sleep_until},
     exit,
     printer::Printer,
-    read::{CHUNK_BYTES, cannot_read},
+    read::{cannot_read, read_ahead},
 };
 
 pub fn block_on(work: impl Future<Output = io::Result<u8>>) -> io::Result<u8> {
@@ -123,23 +122,4 @@ pub async fn watch(file: Option<PathBuf>, view: &View) -> io::Result<u8> {
         }
     }
     follower.end(None, "")
-}
-
-/// A read of stdin cannot be cancelled, so it gets a thread that nothing waits for.
-fn read_ahead(mut input: Box<dyn Read + Send>) -> mpsc::Receiver<io::Result<Vec<u8>>> {
-    let (sender, receiver) = mpsc::channel(4);
-    std::thread::spawn(move || {
-        let mut buffer = vec![0; CHUNK_BYTES];
-        loop {
-            let chunk = match input.read(&mut buffer) {
-                Ok(0) => return,
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-                read => read.map(|length| buffer[..length].to_vec()),
-            };
-            if sender.blocking_send(chunk).is_err() {
-                return;
-            }
-        }
-    });
-    receiver
 }

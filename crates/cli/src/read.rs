@@ -1,11 +1,12 @@
-//! Reading a whole log from a file.
+//! Reading logs.
 
 use std::{
     fs::File,
-    io::{self, BufRead, BufReader},
+    io::{self, Read},
     path::Path,
 };
 
+use tokio::sync::mpsc;
 use turnstate_core::{
     command::Output, log::LogReader, outcome::Outcome, reducer::Reducer, settings::Settings, signal::Signal,
 };
@@ -13,24 +14,50 @@ use turnstate_core::{
 use crate::clock::now;
 
 pub const CHUNK_BYTES: usize = 256 << 10;
+/// A smaller file is read sooner than a thread is started.
+const READ_AHEAD_FROM: u64 = 1 << 20;
 
 /// Blocks, so it belongs on a thread of its own.
 pub fn read_log(path: &Path, settings: Settings) -> io::Result<Outcome> {
-    let mut file = BufReader::with_capacity(CHUNK_BYTES, File::open(path)?);
+    let mut file = File::open(path)?;
     let now = now();
     let mut log = LogReader::new(&settings);
     let mut reducer = Reducer::watching(settings, now);
-    while let chunk @ [_, ..] = file.fill_buf()? {
-        let length = chunk.len();
-        log.push(chunk, &mut reducer, now);
-        reducer.take_output();
-        file.consume(length);
+    if file.metadata().is_ok_and(|about| about.is_file() && about.len() < READ_AHEAD_FROM) {
+        let mut whole = Vec::new();
+        file.read_to_end(&mut whole)?;
+        log.push(&whole, &mut reducer, now);
+    } else {
+        let mut chunks = read_ahead(file);
+        while let Some(chunk) = chunks.blocking_recv() {
+            log.push(&chunk?, &mut reducer, now);
+            reducer.take_output();
+        }
     }
     log.end(&mut reducer, None, "", now);
     match reducer.take_output().next_back() {
         Some(Output::Signal(Signal::RunEnded(ended))) => Ok(*ended.outcome),
         _ => Err(io::Error::other("the run did not end")),
     }
+}
+
+/// Reads on another core. Nothing waits for the thread, since a read of stdin cannot be cancelled.
+pub fn read_ahead(mut input: impl Read + Send + 'static) -> mpsc::Receiver<io::Result<Vec<u8>>> {
+    let (sender, receiver) = mpsc::channel(4);
+    std::thread::spawn(move || {
+        let mut buffer = vec![0; CHUNK_BYTES];
+        loop {
+            let chunk = match input.read(&mut buffer) {
+                Ok(0) => return,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                read => read.map(|length| buffer[..length].to_vec()),
+            };
+            if sender.blocking_send(chunk).is_err() {
+                return;
+            }
+        }
+    });
+    receiver
 }
 
 pub fn cannot_read(path: &Path, error: &io::Error) -> io::Error {

@@ -132,7 +132,7 @@ fn is_too_deep(json: &str) -> bool {
     let bytes = json.as_bytes();
     let count = |bracket| memchr::memchr_iter(bracket, bytes).count();
     // Counting is far faster than following strings, and nearly always settles it.
-    if bytes.len() <= MAX_DEPTH || !json.starts_with(['{', '[']) || count(b'{') + count(b'[') <= MAX_DEPTH {
+    if bytes.len() <= 2 * MAX_DEPTH || !json.starts_with(['{', '[']) || count(b'{') + count(b'[') <= MAX_DEPTH {
         return false;
     }
     let (mut depth, mut rest) = (0_usize, bytes);

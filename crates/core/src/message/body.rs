@@ -1,9 +1,8 @@
 //! Fields that can be large. They are summarised or left where they are, so that size costs nothing.
 
-use serde::{
-    Deserialize, Deserializer, Serialize, Serializer,
-    de::{Error, SeqAccess},
-};
+use std::borrow::Cow;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use super::{
@@ -26,8 +25,8 @@ pub enum Payload {
 impl Payload {
     fn of_json(json: &RawValue) -> Option<Self> {
         // Pretty-printed input must not break a signal's one line. JSON has line breaks only between tokens.
-        let one_line = match memchr::memchr(b'\n', json.get().as_bytes()) {
-            Some(_) => RawValue::from_string(json.get().lines().map(str::trim_ascii).collect()).ok()?,
+        let one_line = match memchr::memchr2(b'\n', b'\r', json.get().as_bytes()) {
+            Some(_) => RawValue::from_string(json.get().split(['\n', '\r']).map(str::trim_ascii).collect()).ok()?,
             None => json.to_owned(),
         };
         (json.get() != "null").then_some(Self::Json(one_line))
@@ -36,7 +35,7 @@ impl Payload {
     /// The payload as a string, if it is one and came from JSON.
     pub fn text(&self) -> Option<String> {
         let Self::Json(json) = self else { return None };
-        serde_json::from_str(&repair(json.get())).ok()
+        decoded(json)
     }
 }
 
@@ -61,35 +60,44 @@ impl<'a> Field<'a> for Option<Payload> {
     }
 }
 
-/// A result's text. Rules may read `words` only if the result is an error or no model ran; of the model's own
-/// answer they get just enough to see whether it is blank.
+/// A result's text, decoded only if it is read.
 #[derive(Clone, Debug, Default)]
 pub struct Answer<'a> {
-    pub words: Text<'a>,
+    from_tape: Text<'a>,
     json: Option<&'a RawValue>,
 }
 
 impl Answer<'_> {
+    /// Only for a result that is an error or ran no model. Of the model's own answer, the tape has one character.
+    pub fn words(&self) -> Cow<'_, str> {
+        self.json.map_or(Cow::Borrowed(&self.from_tape), |json| decoded(json).unwrap_or_default().into())
+    }
+
+    pub fn is_blank(&self) -> bool {
+        let starts_visibly = |json: &RawValue| json.get()[1..].starts_with(|first: char| first.is_ascii_alphanumeric());
+        !self.json.is_some_and(starts_visibly) && self.words().trim().is_empty()
+    }
+
     pub fn payload(&self) -> Option<Payload> {
-        if self.words.trim_ascii().is_empty() { None } else { self.json.map_or(Some(Payload::Held), Payload::of_json) }
+        if self.is_blank() { None } else { self.json.map_or(Some(Payload::Held), Payload::of_json) }
     }
 }
 
 impl<'a> Field<'a> for Answer<'a> {
     fn read(tape: &mut Tape<'a>) -> Self {
-        Self { words: Text::read(tape), json: None }
+        Self { from_tape: Text::read(tape), json: None }
     }
     fn writer(value: &str, _: &mut Writers) -> String {
         format!("text(it.is_error || !it.num_turns ? {value} : firstVisible({value}))")
     }
     fn parse<D: Deserializer<'a>>(json: D) -> Result<Self, D::Error> {
         let json = <&RawValue>::deserialize(json)?;
-        if !json.get().starts_with('"') {
-            return Ok(Self::default());
-        }
-        let words = serde_json::from_str(json.get()).or_else(|_| serde_json::from_str(&repair(json.get())));
-        Ok(Self { words: Text(std::borrow::Cow::Owned(words.map_err(D::Error::custom)?)), json: Some(json) })
+        Ok(Self { from_tape: Text::default(), json: json.get().starts_with('"').then_some(json) })
     }
+}
+
+fn decoded(json: &RawValue) -> Option<String> {
+    serde_json::from_str(&repair(json.get())).ok()
 }
 
 /// Whether a list of tool names offers structured output.
@@ -103,7 +111,8 @@ impl<'a> Field<'a> for OffersStructuredOutput {
     fn writer(value: &str, _: &mut Writers) -> String {
         format!("flag(list({value}).includes('{STRUCTURED_OUTPUT_TOOL}'))")
     }
-    fn of_list<A: SeqAccess<'a>>(list: A) -> Result<Self, A::Error> {
-        Ok(Self(Vec::<Text>::of_list(list)?.iter().any(|name| &**name == STRUCTURED_OUTPUT_TOOL)))
+    fn parse<D: Deserializer<'a>>(json: D) -> Result<Self, D::Error> {
+        let quoted = format!("\"{STRUCTURED_OUTPUT_TOOL}\"");
+        <&RawValue>::deserialize(json).map(|names| Self(names.get().contains(&quoted)))
     }
 }

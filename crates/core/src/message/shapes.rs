@@ -37,6 +37,7 @@ shapes! {
     ToolResult { tool_use_id: Key }
 
     TurnResult<'a> {
+        kind as "type": Text<'a>,
         uuid: Key,
         session_id: Text<'a>,
         subtype: Text<'a>,
@@ -123,6 +124,6 @@ shapes! {
         stderr as "stderrTail": Text<'a>,
     }
 
-    /// What says which of the other shapes a line of JSON has.
-    Header<'a> { kind as "type": Text<'a>, subtype: Text<'a>, session_id: bool, transcript_id as "sessionId": bool }
+    /// What tells the CLI's output from other JSON.
+    Header<'a> { kind as "type": Text<'a>, session_id: bool, transcript_id as "sessionId": bool }
 }

@@ -29,9 +29,7 @@ pub struct TurnFacts {
 
 pub fn of_result(result: &TurnResult, facts: &TurnFacts, now: f64) -> Option<Reason> {
     let words = match &result.errors[..] {
-        [] if result.is_error || result.num_turns.is_none_or(|turns| turns == 0.0) => {
-            Cow::Borrowed(&*result.result.words)
-        }
+        [] if result.is_error || result.num_turns.is_none_or(|turns| turns == 0.0) => result.result.words(),
         [] => Cow::Borrowed(""),
         errors => Cow::Owned(errors.iter().map(|error| &**error).collect::<Vec<_>>().join("\n")),
     };
@@ -234,9 +232,7 @@ impl Case<'_> {
             _ if unanswered && self.facts.wants_structured_output => {
                 (STRUCTURED_OUTPUT_MISSING, "The turn ended without structured output.")
             }
-            "end_turn" if unanswered && result.result.words.trim_ascii().is_empty() => {
-                (EMPTY_REPLY, "The model's reply was empty.")
-            }
+            "end_turn" if unanswered && result.result.is_blank() => (EMPTY_REPLY, "The model's reply was empty."),
             _ => return None,
         };
         Some(Reason::new(row, "job_not_done", words).citing([("stop_reason", stop_reason)]))

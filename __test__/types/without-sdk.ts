@@ -1,0 +1,10 @@
+// Compiled, never run, in a project that has neither the SDK nor Node's types.
+import { readLog, watch } from 'turnstate'
+
+declare const stream: AsyncIterable<{ type: 'mine'; count: number }>
+
+export async function use(): Promise<number | string | undefined> {
+  for await (const event of watch(stream)) if (event.type === 'mine') return event.count
+  const outcome = await readLog('run.jsonl')
+  return outcome.status === 'succeeded' ? outcome.text : outcome.reason.hint
+}
