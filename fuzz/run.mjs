@@ -19,7 +19,7 @@ const ACTIONS = [
   'interruptAnswered',
   'inputOver',
   'stop',
-  { prompt: { id: 'b', hostChoseId: true } },
+  { prompt: { id: 'b', hostChoseId: true, isForModel: true } },
 ]
 
 const recordings = allRecordings()
@@ -34,7 +34,7 @@ const seeds = {
   ]),
   reducer: logs.map((log, i) => {
     const script = [
-      { prompt: { id: 'a', hostChoseId: false } },
+      { prompt: { id: 'a', hostChoseId: false, isForModel: true } },
       ...log.toSpliced(i % (log.length + 1), 0, ACTIONS[i % ACTIONS.length]),
     ]
     return `${toJsonLines(script)}wait\nend\n`

@@ -5,6 +5,7 @@ import { Channel } from './channel.js'
 import { Core } from './core.js'
 import type { Command, Relaunch } from './generated/protocol.js'
 import { observed, type Options } from './observe.js'
+import { isForModel } from './prompt.js'
 import { type Driver, Pump, type Source } from './pump.js'
 import { endProcess, type QueryLike } from './query.js'
 import type { Fields } from './tape.js'
@@ -17,13 +18,6 @@ export type QueryFunction = (params: { prompt: AsyncIterable<unknown>; options: 
 const STDERR_KEPT = 16 << 10
 /** How long the SDK gets, once its process is gone, to hand over the last messages. */
 const LAST_WORDS_MS = 500
-
-export const userMessage = (text: string): Fields => ({
-  type: 'user',
-  session_id: '',
-  parent_tool_use_id: null,
-  message: { role: 'user', content: [{ type: 'text', text }] },
-})
 
 export class Owned implements Driver {
   readonly pump: Pump
@@ -82,7 +76,7 @@ export class Owned implements Driver {
   offer(prompt: Fields, accepted?: (id: string) => void): PromptEnding | undefined {
     const hostChoseId = typeof prompt.uuid === 'string' && prompt.uuid !== ''
     const id = hostChoseId ? (prompt.uuid as string) : crypto.randomUUID()
-    const outputs = this.pump.core.act({ prompt: { id, hostChoseId } })
+    const outputs = this.pump.core.act({ prompt: { id, hostChoseId, isForModel: isForModel(prompt) } })
     const refusal = outputs?.find((output) => output.subtype === 'refuse')
     if (!refusal) {
       this.#held.set(id, hostChoseId ? prompt : { ...prompt, uuid: id })

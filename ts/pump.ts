@@ -195,6 +195,8 @@ export class Pump {
             if (source === this.#source) this.act('interruptAnswered')
           },
         )
+      case 'cancel_queued':
+        return command.promptIds.forEach((id) => void quietly(() => query?.cancelAsyncMessage?.(id)))
       case 'stop_tasks':
         return command.taskIds.forEach((id) => void quietly(() => query?.stopTask?.(id)))
       case 'close':

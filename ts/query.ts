@@ -5,6 +5,7 @@ import { within } from './timers.js'
 export interface QueryLike extends AsyncIterable<unknown> {
   interrupt?(options?: { cancelQueued: boolean }): unknown
   stopTask?(taskId: string): unknown
+  cancelAsyncMessage?(promptId: string): unknown
   close?(): unknown
   return?(): unknown
   /** Not in the SDK's types, but there from 0.2.112 on. Without it the SDK's own, slower, shutdown applies. */

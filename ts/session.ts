@@ -1,7 +1,8 @@
 import type { PromptEnding, Signal } from '../index.js'
 import { expect, expectOptionalObject } from './arguments.js'
 import { Handle } from './handle.js'
-import { Owned, userMessage } from './owned.js'
+import { Owned } from './owned.js'
+import { userMessage } from './prompt.js'
 import { type Fields, isObject } from './tape.js'
 import type { WithSignal } from './watch.js'
 

@@ -1,5 +1,6 @@
 import { expect, isAsyncIterable } from './arguments.js'
-import { Owned, userMessage } from './owned.js'
+import { Owned } from './owned.js'
+import { userMessage } from './prompt.js'
 import { Run } from './run.js'
 import { isObject } from './tape.js'
 import { quietly } from './timers.js'

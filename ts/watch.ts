@@ -31,9 +31,10 @@ class Watched implements Driver {
   obey(): void {}
 
   release(source: Source, force: boolean): Promise<unknown> | undefined {
-    if (source.isDone) return undefined
-    source.isDetached = true
     const { query } = this
+    // Older SDKs throw for an abort while their process is still at work.
+    if (source.isDone) return source.failure && endProcess(query, true)
+    source.isDetached = true
     const exited = endProcess(query, force)
     void quietly(() => (query.close ?? query.destroy)?.call(query))
     // `return()` on the Query's iterator can hang or leave the process, so it goes to the Query itself.

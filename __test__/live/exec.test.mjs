@@ -43,8 +43,8 @@ describe.skipIf(process.platform === 'win32')('signals', () => {
   })
 
   test.each(['SIGINT', 'SIGTERM'])('%s is forwarded, exits 130 and leaves no child', async (signal) => {
-    const api = await stage(({ res }) => reply(res, [bash(`${notePids}; for i in $(seq 600); do sleep 1; done`)]))
-    const running = exec(api)
+    const api = await stage(({ res }) => reply(res, [bash(`${notePids}; tail -f shell`)]))
+    const running = exec(api, { args: ['--permission-mode=acceptEdits', '-p', 'Hi'] })
     await until(() => api.read('shell'))
     await sleep(100)
     running.child.kill(signal)

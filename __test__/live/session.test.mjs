@@ -89,7 +89,7 @@ test('a reused uuid is refused without touching the prompt that has it', async (
   expect(second).toMatchObject({ status: 'failed', reason: { code: 'prompt_id_reused' } })
 })
 
-test('a uuid from before a resume does not hang', async () => {
+test.skipIf(sdkBefore(220))('a uuid from before a resume does not hang', async () => {
   const { api, session } = await open()
   const message = prompt('P1!', { uuid: randomUUID() })
   await session.send(message)

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { start } from 'turnstate'
 import { expect, test } from 'vitest'
-import { allow, isAlive, sdk, stage, until } from '../support/live.mjs'
+import { allow, isAlive, sdk, sdkBefore, stage, until } from '../support/live.mjs'
 import { bash, reply, subagent, text } from '../support/rig.mjs'
 import { collect, prompt, replay, seeded } from '../support/streams.mjs'
 
@@ -53,7 +53,8 @@ test('a controller that is already aborted runs nothing', async () => {
   expect(api.histories).toEqual([])
 })
 
-test.skipIf(process.platform === 'win32').each([false, true])(
+// The oldest CLI leaves its shell running at SIGTERM.
+test.skipIf(process.platform === 'win32').each(sdkBefore(220) ? [false] : [false, true])(
   'a running tool is ended (CLI suspended: %s)',
   async (suspend) => {
     const api = await stage(({ res }) => reply(res, [bash('echo $$ > pid; for i in $(seq 600); do sleep 1; done')]))

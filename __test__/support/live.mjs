@@ -1,4 +1,5 @@
 // The real SDK for tests. `npm run test:matrix` points this at other versions.
+import { subscribe, unsubscribe } from 'node:diagnostics_channel'
 import fs from 'node:fs'
 import { createRequire } from 'node:module'
 import path from 'node:path'
@@ -44,11 +45,16 @@ export async function stage(script, env) {
   const versions = new Set()
   function query(params) {
     calls.push(params)
-    const started = sdk.query(params)
-    const child = started.transport.process
-    if (child) children.push(child)
-    child?.stdout.on('data', (chunk) => versions.add(/"claude_code_version":"([^"]+)"/.exec(chunk)?.[1]))
-    return started
+    let child
+    const note = ({ process }) => (child = process)
+    subscribe('child_process', note)
+    try {
+      return sdk.query(params)
+    } finally {
+      unsubscribe('child_process', note)
+      if (child?.pid) children.push(child)
+      child?.stdout?.on('data', (chunk) => versions.add(/"claude_code_version":"([^"]+)"/.exec(chunk)?.[1]))
+    }
   }
   onTestFinished(async () => {
     const survivors = children.filter((child) => child.exitCode === null && child.signalCode === null)
@@ -64,6 +70,10 @@ export async function stage(script, env) {
     calls,
     versions,
     expectedVersion: `2.1.${patch}`,
-    kill: (signal) => children.at(-1).kill(signal),
+    // From outside, as the OOM killer does: older SDKs take `child.kill()` for their own close.
+    kill(signal) {
+      const { pid, exitCode, signalCode } = children.at(-1)
+      if (exitCode === null && signalCode === null) process.kill(pid, signal)
+    },
   }
 }

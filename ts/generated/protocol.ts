@@ -19,10 +19,22 @@ export type Launch = {
   env: Record<string, string>
 }
 
+/**
+ * A prompt that the host wants sent.
+ */
+export type Offer = {
+  id: string
+  hostChoseId: boolean
+  /**
+   * It is neither a slash command nor marked `shouldQuery: false`.
+   */
+  isForModel: boolean
+}
+
 export type Action =
   | { tick: { heardAt: number | null } }
   | 'unreadable'
-  | { prompt: { id: string; hostChoseId: boolean } }
+  | { prompt: Offer }
   | 'inputOver'
   | { promptSourceFailed: string }
   | { interrupt: { cancelQueued: boolean } }
@@ -39,6 +51,7 @@ export type Command =
   | { subtype: 'send'; promptId: string }
   | { subtype: 'discard'; promptId: string }
   | { subtype: 'refuse'; ending: PromptEnding }
+  | { subtype: 'cancel_queued'; promptIds: Array<string> }
   | { subtype: 'interrupt'; cancelQueued: boolean }
   | { subtype: 'interrupts_done' }
   | { subtype: 'stop_tasks'; taskIds: Array<string> }

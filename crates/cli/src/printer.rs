@@ -24,7 +24,8 @@ pub struct Printer {
 impl Printer {
     pub fn new(view: &View) -> Self {
         let stdout_is_terminal = io::stdout().is_terminal();
-        let has_status = !view.json && !(view.passthrough && stdout_is_terminal);
+        let shows_raw_lines = view.passthrough && stdout_is_terminal;
+        let has_status = !view.json && !shows_raw_lines;
         let status = if has_status { ProgressBar::new_spinner() } else { ProgressBar::hidden() };
         if !status.is_hidden() {
             status.set_style(ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}").expect("valid template"));

@@ -2,7 +2,7 @@
 
 use ts_rs::{Config, TS};
 use turnstate_core::{
-    action::Action,
+    action::{Action, Offer},
     command::{Command, Relaunch},
     outcome::*,
     reason::{Category, Evidence, Phase, Reason, Remedy, catalogue},
@@ -112,6 +112,7 @@ pub fn internal() -> String {
         format!("\nexport const SWITCHES = {{{switches}}}\n"),
         declare::<Mode>(""),
         declare::<Launch>(""),
+        declare::<Offer>(""),
         declare::<Action>(""),
         declare::<Command>(""),
         declare::<Relaunch>(""),

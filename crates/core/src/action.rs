@@ -17,10 +17,7 @@ pub enum Action {
     },
     /// A message threw when it was read.
     Unreadable,
-    Prompt {
-        id: String,
-        host_chose_id: bool,
-    },
+    Prompt(Offer),
     InputOver,
     PromptSourceFailed(String),
     Interrupt {
@@ -36,12 +33,22 @@ pub enum Action {
     NextAttempt,
 }
 
+/// A prompt that the host wants sent.
+#[derive(Clone, Debug, Default, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Offer {
+    pub id: String,
+    pub host_chose_id: bool,
+    /// It is neither a slash command nor marked `shouldQuery: false`.
+    pub is_for_model: bool,
+}
+
 impl Action {
     pub fn apply(self, reducer: &mut Reducer, now: f64) {
         match self {
             Self::Tick { heard_at } => reducer.tick(now, heard_at),
             Self::Unreadable => reducer.warn(WarningCode::BadMessage, "A message threw when it was read.".to_owned()),
-            Self::Prompt { id, host_chose_id } => reducer.offer_prompt(&id, host_chose_id, now),
+            Self::Prompt(offer) => reducer.offer_prompt(offer, now),
             Self::InputOver => reducer.input_over(now),
             Self::PromptSourceFailed(error) => reducer.stop(StopCause::PromptSource(&error), now),
             Self::Interrupt { cancel_queued } => reducer.interrupt(cancel_queued, now),

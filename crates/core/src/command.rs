@@ -27,6 +27,10 @@ pub enum Command {
     Refuse {
         ending: Box<PromptEnding>,
     },
+    /// Take these prompts out of the CLI's queue, one by one.
+    CancelQueued {
+        prompt_ids: Vec<String>,
+    },
     /// Interrupt, and call `interrupt_answered` when the CLI has answered.
     Interrupt {
         cancel_queued: bool,

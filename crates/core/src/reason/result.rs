@@ -20,6 +20,8 @@ pub struct TurnFacts {
     pub wants_structured_output: bool,
     /// A notice said that a hook ends the turn.
     pub hook_intervened: bool,
+    /// The prompt was meant for the model, which did not answer.
+    pub prompt_missed_model: bool,
     /// The host asked for an interrupt during the turn.
     pub interrupted: bool,
     /// Nobody asked a question, so silence is a fair answer.
@@ -229,6 +231,10 @@ impl Case<'_> {
             "tool_deferred" => (TOOL_DEFERRED, "A hook deferred a tool call."),
             "max_tokens" => (MAX_OUTPUT_TOKENS, "The answer was cut off at the limit on output tokens."),
             "model_context_window_exceeded" => (PROMPT_TOO_LONG, "The answer was cut off by the context window."),
+            // Older CLIs say nothing else of a hook that blocks a prompt.
+            "" if self.facts.prompt_missed_model && result.terminal_reason.is_empty() && result.result.is_blank() => {
+                (PROMPT_BLOCKED, "The prompt ended without reaching the model.")
+            }
             _ if unanswered && self.facts.wants_structured_output => {
                 (STRUCTURED_OUTPUT_MISSING, "The turn ended without structured output.")
             }

@@ -4,6 +4,7 @@ type Version = [u32; 3];
 
 const HOLDS_RESULTS: Version = [2, 1, 201];
 const SENDS_HEARTBEATS: Version = [2, 1, 220];
+const INTERRUPT_CLEARS_QUEUE: Version = [2, 1, 274];
 const TOTALS_CONTINUE: Version = [2, 1, 277];
 
 #[derive(Default)]
@@ -29,6 +30,11 @@ impl Cli {
 
     pub fn sends_heartbeats(&self) -> bool {
         self.sent_heartbeat || self.is_at_least(SENDS_HEARTBEATS) == Some(true)
+    }
+
+    /// Its SDK passes `cancelQueued` on.
+    pub fn interrupt_clears_queue(&self) -> bool {
+        self.is_at_least(INTERRUPT_CLEARS_QUEUE) == Some(true)
     }
 
     /// After a resume, its totals include the session's past.

@@ -2,7 +2,7 @@
 //!
 //! A stop interrupts first and closes after: a closed CLI goes on working for seconds, an interrupted one does not.
 
-use super::{Reducer, ledger::Spend, prompts::Stage};
+use super::{Reducer, prompts::Stage};
 use crate::{
     command::Command,
     message::Thrown,
@@ -34,6 +34,8 @@ pub struct Stopping {
     pub close_at: Option<f64>,
     /// Something was running, so the process is not left to wind down.
     force: bool,
+    /// A subagent was running, or its report was on the way, so the stop is what cut it off.
+    cuts_subagent: bool,
     turn_count: u64,
 }
 
@@ -76,10 +78,11 @@ impl Reducer {
             reason,
             close_at: Some(self.now + INTERRUPT_GRACE),
             force,
+            cuts_subagent: process.tasks.live_subagents() > 0 || process.tasks.notification_due,
             turn_count: self.tally.turn_count,
         });
         self.cancel_held_prompts();
-        if should_interrupt { self.command(Command::Interrupt { cancel_queued: true }) } else { self.close() }
+        if should_interrupt { self.order_interrupt(true) } else { self.close() }
     }
 
     /// What would be lost if the run ended now, in words. Empty if nothing.
@@ -179,7 +182,10 @@ impl Reducer {
             || process.tasks.live_subagents() > 0;
         let has_unheard_subagent = process.tasks.has_unheard_subagent();
         let is_refused = process.refusal.is_some();
-        let cause = cause.filter(|_| is_mid_work || is_refused || !has_unheard_subagent || !process.said_idle());
+        // A subagent that was lost before the CLI went idle is an earlier cause than whatever ended the stream.
+        let is_cut_by_stop = self.stopping.as_ref().is_some_and(|stopping| stopping.cuts_subagent);
+        let was_lost_earlier = has_unheard_subagent && process.said_idle() && !is_cut_by_stop;
+        let cause = cause.filter(|_| is_mid_work || is_refused || !was_lost_earlier);
         let cause = cause.unwrap_or_else(|| self.presumed_cause(is_mid_work)).during(self.phase());
 
         let is_exact = !process.has_unbilled_work();
@@ -187,7 +193,7 @@ impl Reducer {
         self.tally.add_spend(unbilled, is_exact);
         self.fold_starting_prompts();
         while !self.process.turns.is_empty() {
-            self.end_oldest_turn(Some(cause.clone()), std::mem::replace(&mut unbilled, Spend::default()));
+            self.end_oldest_turn(Some(cause.clone()), std::mem::take(&mut unbilled));
         }
         for id in self.process.prompts.ids() {
             self.end_prompt_without_turn(&id, cause.clone());

@@ -8,8 +8,9 @@ use std::collections::VecDeque;
 
 use foldhash::HashSet;
 
-use super::{Reducer, prompts::Stage};
+use super::{Process, Reducer, prompts::Stage};
 use crate::{
+    action::Offer,
     command::Command,
     message::Key,
     outcome::{PromptEnding, WarningCode},
@@ -19,7 +20,7 @@ use crate::{
 };
 
 enum Item {
-    Prompt(String),
+    Prompt(Offer),
     Interrupt { cancel_queued: bool },
 }
 
@@ -55,9 +56,11 @@ impl Outbox {
 
 impl Reducer {
     /// The host has a prompt. `Command::Send` says when to hand it over.
-    pub fn offer_prompt(&mut self, id: &str, host_chose_id: bool, now: f64) {
+    pub fn offer_prompt(&mut self, offer: Offer, now: f64) {
+        let id = offer.id.as_str();
         let is_reused = self.process.prompts.stage(id).is_some()
-            || (host_chose_id && (self.process.prompts.has_ended(id) || !self.outbox.chosen_ids.insert(Key::of(id))));
+            || (offer.host_chose_id
+                && (self.process.prompts.has_ended(id) || !self.outbox.chosen_ids.insert(Key::of(id))));
         if self.ended || self.stopping.is_some() {
             self.refuse_prompt(id, Reason::new(RUN_OVER, "outbox", "The prompt came after the end of the session."));
         } else if is_reused {
@@ -80,7 +83,7 @@ impl Reducer {
                 reducer.attempts.prompt_offered(id);
                 reducer.process.prompts.set(id, Stage::Held);
                 reducer.process.level.unsettled = true;
-                reducer.outbox.queue.push_back(Item::Prompt(id.to_owned()));
+                reducer.outbox.queue.push_back(Item::Prompt(offer.clone()));
             });
         }
     }
@@ -147,7 +150,7 @@ impl Reducer {
     pub(super) fn cancel_held_prompts(&mut self) {
         self.outbox.queued_interrupts = 0;
         for item in std::mem::take(&mut self.outbox.queue) {
-            if let Item::Prompt(prompt_id) = item {
+            if let Item::Prompt(Offer { id: prompt_id, .. }) = item {
                 self.cancel_prompt(&prompt_id);
                 self.command(Command::Discard { prompt_id });
             }
@@ -178,13 +181,14 @@ impl Reducer {
         let is_unambiguous = process.prompts.are_acknowledged
             || (process.prompts.outstanding() == 0 && process.turns.is_empty() && !process.tasks.notification_due);
         let next = self.outbox.queue.pop_front_if(|item| is_unambiguous && matches!(item, Item::Prompt(_)));
-        let Some(Item::Prompt(prompt_id)) = next else { return false };
+        let Some(Item::Prompt(Offer { id: prompt_id, is_for_model, .. })) = next else { return false };
         if process.prompts.stage(&prompt_id) != Some(Stage::Held) {
             return true;
         }
         process.prompts.set(&prompt_id, Stage::Sent);
         if !process.prompts.are_acknowledged {
             process.prompts.unacknowledged = Some(prompt_id.clone());
+            process.prompts.unacknowledged_is_for_model = is_for_model;
         }
         process.deadlines.prompt_is_fresh = true;
         self.command(Command::Send { prompt_id });
@@ -210,8 +214,18 @@ impl Reducer {
         outbox.queued_interrupts -= 1;
         if has_turn || process.tasks.live_subagents() > 0 {
             (outbox.awaits_answer, outbox.awaits_turn_end, outbox.host_intervened) = (true, has_turn, true);
-            self.command(Command::Interrupt { cancel_queued });
+            self.order_interrupt(cancel_queued);
         }
         true
+    }
+
+    pub(super) fn order_interrupt(&mut self, cancel_queued: bool) {
+        let Process { cli, prompts, .. } = &self.process;
+        if cancel_queued && !cli.interrupt_clears_queue() && prompts.count(Stage::Queued) > 0 {
+            let mut prompt_ids = prompts.ids();
+            prompt_ids.retain(|id| prompts.stage(id) == Some(Stage::Queued));
+            self.command(Command::CancelQueued { prompt_ids });
+        }
+        self.command(Command::Interrupt { cancel_queued });
     }
 }

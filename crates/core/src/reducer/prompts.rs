@@ -36,6 +36,7 @@ pub struct Prompts {
     pub are_acknowledged: bool,
     /// The one prompt that was sent without knowing that. Order alone binds it.
     pub unacknowledged: Option<String>,
+    pub unacknowledged_is_for_model: bool,
     /// The next turn is a wake-up.
     pub wakeup_due: bool,
 }

@@ -131,6 +131,8 @@ impl Reducer {
         }
 
         open.facts.interrupted = self.outbox.host_intervened;
+        open.facts.prompt_missed_model =
+            open.bound_by_order.is_some() && self.process.prompts.unacknowledged_is_for_model && !open.has_last_word;
         open.facts.unprompted = started_by != StartedBy::Host && open.prompt_ids.is_empty();
         open.facts.clues.quota_resets_at = open.facts.clues.quota_resets_at.or(self.process.quota_resets_at);
         let reason = reason::of_result(result, &open.facts, self.now).map(|reason| self.attributed(reason));

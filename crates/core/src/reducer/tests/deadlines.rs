@@ -35,7 +35,7 @@ fn an_idle_session_has_no_deadline_and_its_next_prompt_starts_the_clock_anew() {
     let mut scene = Scene::new(Mode::Session, json!({}));
     assert_eq!(scene.reducer.deadline(), None);
     scene.wait_minutes(600.0);
-    scene.reducer.offer_prompt("p", false, scene.now);
+    scene.reducer.offer_prompt(offer("p"), scene.now);
     assert_eq!(scene.wait_minutes(14.0).count("stalled"), 0);
     assert_eq!(scene.wait_minutes(2.0).all("stalled")[0]["activity"], "starting");
 }

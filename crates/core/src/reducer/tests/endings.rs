@@ -94,3 +94,20 @@ fn a_prompt_that_the_cli_refuses_fails_the_run() {
     let outcome = Scene::watch().push([init(NEW), done(), lifecycle("a", "queued"), lifecycle("a", "refused")]).end();
     assert_eq!(outcome["reason"]["code"], "prompt_refused");
 }
+
+#[test]
+fn a_stop_that_cuts_off_a_subagent_of_an_idle_cli_is_a_stop() {
+    let mut scene = Scene::job("2.1.220");
+    scene.push([tasks(&["local_agent"]), done(), state("idle")]).reducer.stop(StopCause::Host, 0.0);
+    assert_eq!(scene.push([tasks(&[])]).end()["reason"]["code"], "stopped");
+}
+
+#[test]
+fn an_old_cli_that_answers_a_prompt_with_nothing_has_blocked_it_unless_it_is_a_command() {
+    for (is_for_model, status) in [(true, "stopped"), (false, "succeeded")] {
+        let mut scene = Scene::new(Mode::Job, json!({}));
+        scene.reducer.offer_prompt(Offer { is_for_model, ..offer("p") }, 0.0);
+        scene.push([init(OLD), result(json!({ "num_turns": 0, "result": "" }))]);
+        assert_eq!(scene.end()["status"], status);
+    }
+}

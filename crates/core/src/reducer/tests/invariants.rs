@@ -33,7 +33,7 @@ fn hold_for_any_order_of_messages_and_actions() {
             match random.u8(..40) {
                 0..5 if mode == Mode::Session && !scene.reducer.is_stopping() => {
                     offered += 1;
-                    scene.reducer.offer_prompt(&offered.to_string(), false, scene.now);
+                    scene.reducer.offer_prompt(offer(&offered.to_string()), scene.now);
                 }
                 5..7 => scene.reducer.interrupt(random.bool(), scene.now),
                 7..9 => scene.reducer.interrupt_answered(scene.now),

@@ -8,6 +8,7 @@ mod invariants;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::action::Offer;
 
 /// Drives a reducer on a virtual clock, and keeps its output as JSON.
 struct Scene {
@@ -30,7 +31,7 @@ impl Scene {
     /// A job whose one prompt has opened a turn.
     fn job(version: &str) -> Self {
         let mut scene = Self::new(Mode::Job, json!({}));
-        scene.reducer.offer_prompt("p", false, 0.0);
+        scene.reducer.offer_prompt(offer("p"), 0.0);
         scene.reducer.input_over(0.0);
         scene.push([state("running"), init(version)]);
         scene
@@ -73,6 +74,10 @@ impl Scene {
 
 const NEW: &str = "2.1.358";
 const OLD: &str = "2.1.112";
+
+fn offer(id: &str) -> Offer {
+    Offer { id: id.to_owned(), ..Offer::default() }
+}
 
 fn state(state: &str) -> Value {
     json!({ "type": "system", "subtype": "session_state_changed", "state": state })
