@@ -25,7 +25,11 @@ function cold(expression, before = '') {
 }
 
 export async function calls() {
-  const [ours, sdk] = ['turnstate', '@anthropic-ai/claude-agent-sdk'].map((name) => cold(`import('${name}')`))
+  // A program has loaded a module of its own by then, and so has paid for starting Node's loader.
+  const ownModule = "import './bench/measure.mjs'"
+  const [ours, sdk] = ['turnstate', '@anthropic-ai/claude-agent-sdk'].map((name) =>
+    cold(`import('${name}')`, ownModule),
+  )
   table('Importing', ['turnstate (ms)', 'The SDK (ms)', 'Ratio'], [[figure(ours), figure(sdk), times(ours / sdk)]])
 
   const before = `import * as t from 'turnstate'; async function* of(items) { yield* items }

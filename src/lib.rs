@@ -12,6 +12,14 @@ use turnstate_core::{
     settings::{Mode, Settings, parse_argument},
 };
 
+/// By default, importing the addon would start a thread for each core. Files are read on the blocking pool.
+#[napi_derive::module_init]
+fn use_one_worker() {
+    if let Ok(runtime) = tokio::runtime::Builder::new_multi_thread().worker_threads(1).build() {
+        napi::bindgen_prelude::create_custom_tokio_runtime(runtime);
+    }
+}
+
 /// The glue turns this status into a `TypeError`.
 fn wrong_argument(problem: String) -> Error {
     Error::new(Status::InvalidArg, problem)

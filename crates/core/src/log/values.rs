@@ -4,7 +4,7 @@ use serde_json::value::RawValue;
 
 use super::frames::Frame;
 use crate::{
-    message::{Header, Message, Thrown, parse_shape, repair},
+    message::{Header, Message, Skimmed, Thrown, parse_shape, repair, skim},
     outcome::WarningCode,
     reason::{self, Phase},
     reducer::Reducer,
@@ -42,6 +42,10 @@ impl Values {
     pub fn read(&mut self, frame: Frame, reducer: &mut Reducer, now: f64) {
         if frame.is_too_long {
             self.refuse(&frame, &format!("it is longer than the limit of {} bytes", self.line_limit), reducer);
+        } else if let Some(skimmed) = self.saw_message.then(|| skim(frame.text)).flatten() {
+            if let Skimmed::Message(message) = skimmed {
+                reducer.push(&message, now);
+            }
         } else if is_too_deep(frame.text) {
             self.refuse(&frame, &format!("it is nested more than {MAX_DEPTH} levels deep"), reducer);
         } else if !(self.read_object(frame.text, reducer, now) || self.read_several(frame.text, reducer, now)) {

@@ -104,6 +104,12 @@ fn decoded(json: &RawValue) -> Option<String> {
 #[derive(Clone, Debug, Default)]
 pub struct OffersStructuredOutput(pub bool);
 
+impl OffersStructuredOutput {
+    pub(super) fn of_json(names: &str) -> Self {
+        Self(names.contains(&format!("\"{STRUCTURED_OUTPUT_TOOL}\"")))
+    }
+}
+
 impl<'a> Field<'a> for OffersStructuredOutput {
     fn read(tape: &mut Tape<'a>) -> Self {
         Self(bool::read(tape))
@@ -112,7 +118,6 @@ impl<'a> Field<'a> for OffersStructuredOutput {
         format!("flag(list({value}).includes('{STRUCTURED_OUTPUT_TOOL}'))")
     }
     fn parse<D: Deserializer<'a>>(json: D) -> Result<Self, D::Error> {
-        let quoted = format!("\"{STRUCTURED_OUTPUT_TOOL}\"");
-        <&RawValue>::deserialize(json).map(|names| Self(names.get().contains(&quoted)))
+        <&RawValue>::deserialize(json).map(|names| Self::of_json(names.get()))
     }
 }

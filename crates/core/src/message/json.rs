@@ -2,25 +2,16 @@
 
 use std::{borrow::Cow, sync::LazyLock};
 
-use memchr::memmem::Finder;
 use regex::{Captures, Regex};
 
 use super::{
-    Key, Kind, Message, ToolResult, TurnResult, User, UserBody,
+    Kind, Message, TurnResult,
     field::{Field, Parsed},
 };
 
 impl<'a> Message<'a> {
     /// `None` is a message that does not matter.
     pub fn parse(json: &'a str) -> serde_json::Result<Option<Self>> {
-        let looks_whole = json.ends_with('}');
-        // Most lines are token deltas, and most bytes are tool results. Neither is parsed if it looks whole.
-        if looks_whole && json.starts_with(r#"{"type":"stream_event""#) {
-            return Ok(None);
-        }
-        if let Some(user) = looks_whole.then(|| skim_tool_result(json)).flatten() {
-            return Ok(Some(Self::User(user)));
-        }
         let kind = match leading_names(json).and_then(|(kind, subtype)| Kind::of(kind, subtype)) {
             Some(kind) => kind,
             // Results are the messages whose `type` comes late, so parsing as one mostly saves a second pass.
@@ -37,27 +28,6 @@ impl<'a> Message<'a> {
             message => Ok(Some(message)),
         }
     }
-}
-
-/// The ids of a `user` message as the CLI writes it, found by search. Inside a string a quote is escaped, so these
-/// can only be keys. What comes after `parent_tool_use_id` is a second copy of the result.
-fn skim_tool_result(json: &str) -> Option<User> {
-    const KEY: &str = r#"tool_use_id":"#;
-    static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(KEY));
-    let body = json.strip_prefix(r#"{"type":"user","message":{"role":"user","content":[{"#)?;
-    let mut content = Vec::new();
-    for at in FINDER.find_iter(body.as_bytes()) {
-        let (before, value) = (&body[..at], &body[at + KEY.len()..]);
-        if before.ends_with(r#"},"parent_"#) {
-            return Some(User { parent_tool_use_id: !value.starts_with("null"), message: UserBody { content } });
-        }
-        let (id, _) = value.strip_prefix('"')?.split_once('"')?;
-        if !(before == "\"" || before.ends_with(",\"") || before.ends_with("{\"")) || id.contains('\\') {
-            return None;
-        }
-        content.push(ToolResult { tool_use_id: Key::of(id) });
-    }
-    None
 }
 
 pub fn parse_shape<'a, T: Field<'a>>(json: &'a str) -> serde_json::Result<T> {

@@ -4,6 +4,7 @@ mod body;
 mod field;
 mod json;
 mod shapes;
+mod skim;
 mod tape;
 
 pub use body::{Payload, STRUCTURED_OUTPUT_TOOL};
@@ -11,6 +12,7 @@ pub use field::{Field, Key, Text};
 pub(crate) use json::parse_shape;
 pub use json::repair;
 pub use shapes::*;
+pub(crate) use skim::{Skimmed, skim};
 pub use tape::{Tape, Writers};
 
 /// How one kind of message is recognised and put on the tape.
