@@ -74,6 +74,7 @@ test('a lone result of several rounds is taken to have run tools', async () => {
 test.each([
   ['', 'not_stream_json', /--output-format stream-json --verbose/],
   ['The answer is 4.\n', 'not_stream_json', /--output-format stream-json --verbose/],
+  ['{"type":"result","session_id":"s","result":"cut he', 'not_stream_json', /line 1 on is not valid/],
   ['{"parentUuid":null,"type":"assistant","sessionId":"s","message":{}}\n', 'not_stream_json', /transcript/],
   ['Invalid proxy URL in HTTPS_PROXY\n', 'proxy_invalid', /proxy/],
 ])('input without a message names the likely cause: %j', async (content, code, message) => {

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module'
 import path from 'node:path'
 import { goodTurn, RECORDINGS, result, toJsonLines } from '../__test__/support/streams.mjs'
 import { run } from '../scripts/tools.mjs'
-import { figure, race, table, times } from './measure.mjs'
+import { figure, median, race, table, times } from './measure.mjs'
 
 const { classify } = createRequire(import.meta.url)('..')
 
@@ -15,21 +15,20 @@ const TYPED = failed({
 })
 const ofLength = (length) => failed({ result: 'Nobody knows this text. '.repeat(length / 24) })
 
-/** The median milliseconds of an expression, each time in a new process. */
-function cold(expression, before = '') {
-  const script = `${before}; const at = performance.now(); await (${expression}); console.log(String(performance.now() - at))`
-  const samples = Array.from({ length: 9 }, () =>
-    Number(run(process.execPath, ['--input-type=module', '-e', script], { capture: true })),
-  )
-  return samples.toSorted((a, b) => a - b)[4]
+/** The median milliseconds of each expression, each time in a new process. They take turns. */
+function cold(expressions, before) {
+  const time = (expression) => {
+    const script = `${before}; const at = performance.now(); await (${expression}); console.log(String(performance.now() - at))`
+    return Number(run(process.execPath, ['--input-type=module', '-e', script], { capture: true }))
+  }
+  const rounds = Array.from({ length: 21 }, () => expressions.map(time))
+  return expressions.map((_, i) => median(rounds.map((round) => round[i])))
 }
 
 export async function calls() {
   // A program has loaded a module of its own by then, and so has paid for starting Node's loader.
   const ownModule = "import './bench/measure.mjs'"
-  const [ours, sdk] = ['turnstate', '@anthropic-ai/claude-agent-sdk'].map((name) =>
-    cold(`import('${name}')`, ownModule),
-  )
+  const [ours, sdk] = cold(["import('turnstate')", "import('@anthropic-ai/claude-agent-sdk')"], ownModule)
   table('Importing', ['turnstate (ms)', 'The SDK (ms)', 'Ratio'], [[figure(ours), figure(sdk), times(ours / sdk)]])
 
   const before = `import * as t from 'turnstate'; async function* of(items) { yield* items }
@@ -47,7 +46,7 @@ export async function calls() {
     Reducer: 'new t.Reducer().push(messages[0])',
   }
   table('The first call in a process (ms)', Object.keys(firstCalls), [
-    Object.values(firstCalls).map((call) => figure(cold(call, before))),
+    cold(Object.values(firstCalls), before).map(figure),
   ])
 
   const [tenth, whole] = [ofLength(1e5), ofLength(1e6)]

@@ -1,4 +1,4 @@
-const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1]
+export const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1]
 
 /** Median milliseconds for one call of each contender. They take turns, so that noise hits all alike. */
 export async function race(contenders, { rounds = 15, repeats = 1, warmUps = 3 } = {}) {

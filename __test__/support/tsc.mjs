@@ -13,5 +13,5 @@ const STRICT = [
   'node',
 ]
 
-export const tsc = (...args) =>
-  execute(process.execPath, [path.join(ROOT, 'node_modules/typescript/bin/tsc'), ...STRICT, ...args], { cwd: ROOT })
+export const tscArguments = (...args) => [path.join(ROOT, 'node_modules/typescript/bin/tsc'), ...STRICT, ...args]
+export const tsc = (...args) => execute(process.execPath, tscArguments(...args), { cwd: ROOT })

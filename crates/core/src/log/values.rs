@@ -19,9 +19,11 @@ const HEAD_BYTES: usize = 4 << 10;
 
 pub struct Values {
     line_limit: usize,
+    is_empty: bool,
     saw_message: bool,
     saw_transcript: bool,
-    refused_line: Option<String>,
+    /// What was wrong with the first line that may have been a message.
+    lost_line: Option<String>,
     bad_lines: u64,
     /// Text before the first message, which may be the stderr of a refused start.
     stray_text: String,
@@ -31,15 +33,17 @@ impl Values {
     pub fn new(line_limit: usize) -> Self {
         Self {
             line_limit,
+            is_empty: true,
             saw_message: false,
             saw_transcript: false,
-            refused_line: None,
+            lost_line: None,
             bad_lines: 0,
             stray_text: String::new(),
         }
     }
 
     pub fn read(&mut self, frame: Frame, reducer: &mut Reducer, now: f64) {
+        self.is_empty = false;
         if frame.is_too_long {
             self.refuse(&frame, &format!("it is longer than the limit of {} bytes", self.line_limit), reducer);
         } else if let Some(skimmed) = self.saw_message.then(|| skim(frame.text)).flatten() {
@@ -53,6 +57,11 @@ impl Values {
             if self.bad_lines <= BAD_LINES_NAMED {
                 reducer
                     .warn(WarningCode::BadLine, format!("Line {} is not a JSON message and was skipped.", frame.line));
+            }
+            if !self.saw_message && frame.text.starts_with(['{', '[']) && frame.text.contains(r#""session_id""#) {
+                let damage =
+                    || format!("The JSON from line {} on is not valid: it may have been cut or edited.", frame.line);
+                self.lost_line.get_or_insert_with(damage);
             }
             self.note_skipped(frame.text, reducer);
         }
@@ -93,7 +102,7 @@ impl Values {
 
     fn refuse(&mut self, frame: &Frame, why: &str, reducer: &mut Reducer) {
         let message = format!("Line {} was skipped: {why}.", frame.line);
-        self.refused_line.get_or_insert_with(|| message.clone());
+        self.lost_line.get_or_insert_with(|| message.clone());
         reducer.warn(WarningCode::LineRefused, message);
         self.note_skipped(&frame.text[..frame.text.floor_char_boundary(HEAD_BYTES.min(self.line_limit))], reducer);
     }
@@ -121,10 +130,14 @@ impl Values {
         if is_explained || reason::of_stderr(stderr, Some(Phase::Startup)).is_some() {
             return reducer.end(thrown, stderr, now, 0.0);
         }
-        reducer.reject(&match &self.refused_line {
-            Some(refusal) => format!("No Claude message could be read. {refusal}"),
+        reducer.reject(&match &self.lost_line {
+            Some(why) => format!("No Claude message could be read. {why}"),
             None if self.saw_transcript => {
                 "This is a session transcript, which has no results, and not stream-json output.".to_owned()
+            }
+            None if self.is_empty => {
+                "The input is empty. The CLI's stderr may say why; it needs --output-format stream-json --verbose."
+                    .to_owned()
             }
             None => "The input has no Claude message. Was the CLI run with --output-format stream-json --verbose?"
                 .to_owned(),
