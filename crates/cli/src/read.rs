@@ -2,7 +2,7 @@
 
 use std::{
     fs::File,
-    io::{self, Read},
+    io::{self, BufRead, BufReader, Read},
     path::Path,
 };
 
@@ -19,14 +19,18 @@ const READ_AHEAD_FROM: u64 = 1 << 20;
 
 /// Blocks, so it belongs on a thread of its own.
 pub fn read_log(path: &Path, settings: Settings) -> io::Result<Outcome> {
-    let mut file = File::open(path)?;
+    let file = File::open(path)?;
     let now = now();
     let mut log = LogReader::new(&settings);
     let mut reducer = Reducer::watching(settings, now);
     if file.metadata().is_ok_and(|about| about.is_file() && about.len() < READ_AHEAD_FROM) {
-        let mut whole = Vec::new();
-        file.read_to_end(&mut whole)?;
-        log.push(&whole, &mut reducer, now);
+        // A small buffer that is used again costs less than fresh pages for the whole file.
+        let mut file = BufReader::with_capacity(64 << 10, file);
+        while let chunk @ [_, ..] = file.fill_buf()? {
+            log.push(chunk, &mut reducer, now);
+            let length = chunk.len();
+            file.consume(length);
+        }
     } else {
         let mut chunks = read_ahead(file);
         while let Some(chunk) = chunks.blocking_recv() {

@@ -11,7 +11,7 @@ use crate::{message::Thrown, reducer::Reducer, settings::Settings};
 pub use values::MAX_DEPTH;
 
 /// Input is decoded this much at a time, which keeps it in the processor's cache and memory independent of chunk size.
-const SLICE_BYTES: usize = 64 << 10;
+const SLICE_BYTES: usize = 16 << 10;
 
 pub struct LogReader {
     /// UTF-8, unless a byte order mark says UTF-16.
