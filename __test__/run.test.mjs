@@ -159,6 +159,17 @@ describe('withSignals', () => {
       extraArgs: { settings: 'mine.json' },
     })
   })
+
+  test("chooses a delivery only for settings that are all its own, to a CLI that is the caller's", () => {
+    const own = { pathToClaudeCodeExecutable: 'cli' }
+    const given = [own, {}, { ...own, settings: {} }, { ...own, settingsDelivery: 'initialize' }]
+    expect(given.map((options) => withSignals(options).settingsDelivery)).toEqual([
+      'argv',
+      undefined,
+      undefined,
+      'initialize',
+    ])
+  })
 })
 
 test.each([

@@ -25,5 +25,9 @@ export function withSignals<Options extends object>(options?: Options): Options 
   if (!given.settings && extraArgs?.settings)
     copy.extraArgs = { ...extraArgs, settings: switchedOn(extraArgs.settings) }
   else copy.settings = switchedOn(given.settings || undefined)
+  // With a CLI of the caller's own, the SDK warns about inline settings until it is told how to deliver them. Where
+  // they are only ours they hold no secret, and the command line works with every version.
+  const hasOwnCli = given.pathToClaudeCodeExecutable || given.spawnClaudeCodeProcess
+  if (hasOwnCli && copy.settings && !given.settings && !given.sandbox) copy.settingsDelivery ??= 'argv'
   return copy as Options
 }

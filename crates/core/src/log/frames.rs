@@ -80,6 +80,8 @@ impl Lines {
     fn add(&mut self, line: &str, limit: usize, each: &mut impl FnMut(Frame)) {
         self.count += 1;
         let is_too_long = line.len() > limit;
+        // How much more of it has arrived depends on the chunks.
+        let line = &line[..line.floor_char_boundary(limit)];
         // Logs that were joined with `cat` keep their byte order marks.
         let line = line.trim_start_matches('\u{feff}').trim_ascii_end();
         if let Some(block) = &mut self.block {

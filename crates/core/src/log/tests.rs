@@ -55,3 +55,15 @@ fn an_endless_line_is_not_kept() {
         assert!(framer.buffer().len() <= 1000);
     }
 }
+
+#[test]
+fn a_refused_line_shows_the_same_beginning_however_it_is_chunked() {
+    for chunks in [&["  123456789\n"][..], &["  1234", "56789\n"]] {
+        let (mut framer, mut beginnings) = (Framer::new(5), Vec::new());
+        for chunk in chunks {
+            framer.buffer().push_str(chunk);
+            framer.drain(|frame| beginnings.push(frame.text.to_owned()));
+        }
+        assert_eq!(beginnings, ["123"]);
+    }
+}

@@ -104,7 +104,7 @@ impl Values {
         let message = format!("Line {} was skipped: {why}.", frame.line);
         self.lost_line.get_or_insert_with(|| message.clone());
         reducer.warn(WarningCode::LineRefused, message);
-        self.note_skipped(&frame.text[..frame.text.floor_char_boundary(HEAD_BYTES.min(self.line_limit))], reducer);
+        self.note_skipped(&frame.text[..frame.text.floor_char_boundary(HEAD_BYTES)], reducer);
     }
 
     fn note_skipped(&mut self, text: &str, reducer: &mut Reducer) {
