@@ -71,7 +71,7 @@ export declare function nextAttempt(
 /** The synchronous reducer, for hosts that own their loop. Each `now` is epoch milliseconds, the clock's by default. */
 export declare class Reducer {
   /** One for each `query()`. */
-  constructor(settings?: Pick<Settings, 'stallAfterMs' | 'onStall'>, now?: number)
+  constructor(settings?: Some<'stallAfterMs' | 'onStall'>, now?: number)
   /** When to call `tick` next. `undefined` while there is nothing to time. */
   get deadline(): number | undefined
   /** Takes one message, and gives the signals that it causes. */
@@ -148,17 +148,20 @@ export type Session<Message = unknown, Prompt = never, Query = unknown> = Sessio
   MethodsOf<Query, keyof SessionControls<Message, Prompt> | keyof AsyncGenerator>
 
 /** The settings of `watch` and `openSession`. */
-export type WatchSettings = Pick<Settings, 'stallAfterMs' | 'onStall' | 'backgroundTimeoutMs'>
+export type WatchSettings = Some<'stallAfterMs' | 'onStall' | 'backgroundTimeoutMs'>
 
 /** The settings of `start`. */
-export type StartSettings = WatchSettings & Pick<Settings, 'retry' | 'resume'>
+export type StartSettings = WatchSettings & Some<'retry' | 'resume'>
 
 /** The settings of `readLog`. */
-export type LogSettings = Pick<Settings, 'maxLineBytes'>
+export type LogSettings = Some<'maxLineBytes'>
+
+/** Some settings. `undefined` is the same as leaving one out. */
+type Some<Name extends keyof Settings> = { [Key in keyof Pick<Settings, Name>]: Settings[Key] | undefined }
 
 interface Abortable {
   /** Aborting it is the same as calling `stop()`. */
-  signal?: AbortSignal
+  signal?: AbortSignal | undefined
 }
 
 type MessageOf<Stream> = Stream extends AsyncIterable<infer Message> ? Message : never
@@ -867,7 +870,7 @@ export type RetriedBy = 'cli' | 'turnstate'
  * - `tasks_cut_off`: Background tasks were still running at the end.
  * - `background_timeout`: Background shells outlasted `backgroundTimeoutMs` and were stopped.
  * - `wakeup_pending`: The run ended before a scheduled wake-up.
- * - `tool_denied`: A tool needed approval and nobody could be asked.
+ * - `tool_denied`: A tool was denied without anybody being asked, as when there is no `canUseTool`.
  * - `prompt_id_reused`: A prompt was not sent because its uuid had been used.
  * - `retry_skipped`: A failure that might pass was not retried; the message says why.
  * - `bad_message`: A message could not be read.
@@ -989,10 +992,12 @@ export type ReasonCode =
   | 'run_over'
   | 'background_requested'
   | 'prompt_blocked'
+  | 'stop_hook_overruled'
   | 'hook_stopped'
   | 'tool_deferred'
   | 'prompt_refused'
   | 'prompt_source_failed'
+  | 'compaction_failed'
   | 'turn_setup_failed'
   | 'control_request_failed'
   | 'result_lost'

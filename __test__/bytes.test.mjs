@@ -76,6 +76,7 @@ test.each([
   ['The answer is 4.\n', 'not_stream_json', /--output-format stream-json --verbose/],
   ['{"type":"result","session_id":"s","result":"cut he', 'not_stream_json', /line 1 on is not valid/],
   ['{"parentUuid":null,"type":"assistant","sessionId":"s","message":{}}\n', 'not_stream_json', /transcript/],
+  ['{"type":"signal","subtype":"turn_started","sessionId":"s"}\n', 'not_stream_json', /turnstate's signals/],
   ['Invalid proxy URL in HTTPS_PROXY\n', 'proxy_invalid', /proxy/],
 ])('input without a message names the likely cause: %j', async (content, code, message) => {
   expect((await outcomeOf(content)).reason).toMatchObject({ code, message: expect.stringMatching(message) })
@@ -118,4 +119,10 @@ test('stopping closes a stream that is waiting for data', async () => {
 
 test('messages in place of bytes fail with a pointer to watch()', async () => {
   expect((await outcomeOf(messages)).reason.message).toContain('use watch()')
+})
+
+test('a tool call on a line that stderr has spoilt still makes a retry unsafe', async () => {
+  const failure = streams.result({ is_error: true, api_error_status: 500 })
+  const lines = [toJsonLines([streams.init()]), 'progress...', toJsonLines([streams.toolCall('a'), failure])]
+  expect(await outcomeOf(lines)).toMatchObject({ toolsRan: true, reason: { remedy: 'resume' } })
 })

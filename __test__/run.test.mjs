@@ -185,6 +185,8 @@ test.each([
   [() => turnstate.start(replay([]), { prompt: '' }), /query function itself/],
   [() => turnstate.start(() => {}, {}), /params\.prompt/],
   [() => turnstate.start(() => {}, { prompt: '' }, { retry: { attempts: 0 } }), /retry.*attempts.*above 0/],
+  [() => turnstate.start(() => {}, { prompt: '', maxTurns: 1 }), /params\.maxTurns.*only prompt and options/],
+  [() => turnstate.openSession(() => {}, { cwd: '.' }), /params\.cwd.*only options/],
   [() => turnstate.nextAttempt({}, 1), /outcome: missing field/],
   [() => turnstate.nextAttempt({}, 0), /from 1/],
   [() => turnstate.watchJsonLines('log.jsonl'), /expected a Node stream/],

@@ -15,6 +15,13 @@ export function expectOptionalObject(name: string, value: unknown): void {
   expect(value === undefined || (isObject(value) && !Array.isArray(value)), name, 'an object', value)
 }
 
+/** An option in the wrong place, such as a limit, must not be dropped in silence. */
+export function expectOnly(name: string, value: object | undefined, keys: string[]): void {
+  for (const [key, field] of Object.entries(value ?? {})) {
+    expect(field === undefined || keys.includes(key), `${name}.${key}`, `only ${keys.join(' and ')} here`, field)
+  }
+}
+
 export function expectTime(name: string, value: unknown): asserts value is number {
   expect(Number.isFinite(value), name, 'epoch milliseconds', value)
 }

@@ -54,11 +54,7 @@ export class Handle {
     const forward: ProxyHandler<object> = {
       get(base, name, receiver: object) {
         if (name in base || !(#pump in receiver)) return Reflect.get(base, name, receiver)
-        const { query } = receiver.#pump.driver
-        // Only a Query's own surface: a Run over a Node stream must not pass for that stream.
-        if (!query || typeof name === 'symbol' || 'pipe' in query || 'getReader' in query) return undefined
-        const member: unknown = Reflect.get(query, name)
-        return typeof member === 'function' ? member.bind(query) : member
+        return typeof name === 'string' ? receiver.#pump.driver.member(name) : undefined
       },
     }
     Object.setPrototypeOf(this.prototype, new Proxy({}, forward))

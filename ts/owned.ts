@@ -1,23 +1,27 @@
 // A process that turnstate starts itself, for `start` and `openSession`.
 import type { PromptEnding } from '../index.js'
 import { expect, expectOptionalObject } from './arguments.js'
+import { Changes, isChange } from './changes.js'
 import { Channel } from './channel.js'
 import { Core } from './core.js'
 import type { Command, Relaunch } from './generated/protocol.js'
 import { observed, type Options } from './observe.js'
 import { isForModel } from './prompt.js'
-import { type Driver, Pump, type Source } from './pump.js'
-import { endProcess, type QueryLike } from './query.js'
+import { type Driver, Pump } from './pump.js'
+import { endProcess, memberOf, type QueryLike } from './query.js'
+import { lastWords, type Source } from './source.js'
 import type { Fields } from './tape.js'
-import { Alarm, quietly, within } from './timers.js'
+import { Alarm, quietly } from './timers.js'
 import { splitSignal, type WithSignal } from './watch.js'
-import { withSignals } from './with-signals.js'
+import { inlineSettings, withSignals } from './with-signals.js'
 
 export type QueryFunction = (params: { prompt: AsyncIterable<unknown>; options: Options }) => QueryLike
 
 const STDERR_KEPT = 16 << 10
-/** How long the SDK gets, once its process is gone, to hand over the last messages. */
-const LAST_WORDS_MS = 500
+
+export function expectQuery(query: unknown): asserts query is QueryFunction {
+  expect(typeof query === 'function', 'query', "the SDK's query function itself", query)
+}
 
 export class Owned implements Driver {
   readonly pump: Pump
@@ -36,30 +40,34 @@ export class Owned implements Driver {
   /** Prompts that the core has not released yet. */
   #held = new Map<string, Fields>()
   #interruptWaiters: ((receipt: unknown) => void)[] = []
+  /** One process is over, and the next has not started. */
+  #isReleased = false
   #retryAlarm: Alarm | undefined
+  #changes: Changes | undefined
 
   constructor(
     mode: 'job' | 'session',
-    query: unknown,
+    query: QueryFunction,
     given: unknown,
     withSignal: WithSignal | undefined,
     streamedPrompt: boolean,
   ) {
-    expect(typeof query === 'function', 'query', "the SDK's query function itself", query)
     expectOptionalObject('options', given)
     const [settings, signal] = splitSignal(withSignal)
     const options = withSignals(given as Options | undefined)
-    const env = Object.entries(options.env ?? {}).filter(
-      (entry): entry is [string, string] => typeof entry[1] === 'string',
-    )
+    const env = [options.env, inlineSettings(options.settings)?.env]
+      .flatMap((variables) => Object.entries(variables ?? {}))
+      .filter((entry): entry is [string, string] => typeof entry[1] === 'string')
     const core = new Core(mode, settings, Date.now(), {
       streamedPrompt,
       keepsTranscript: options.persistSession !== false,
       resumes: Boolean(options.resume || options.continue),
       maxBudgetUsd: options.maxBudgetUsd as number | undefined,
-      env: Object.fromEntries(env),
+      env,
     })
-    this.#startQuery = query as QueryFunction
+    this.#startQuery = query
+    if (settings?.retry)
+      this.#changes = new Changes(() => (this.#isReleased && !this.pump.hasEnded ? undefined : this.query))
     this.#options = options
     this.#signal = signal
     this.pump = new Pump(core)
@@ -86,9 +94,9 @@ export class Owned implements Driver {
     return refusal?.ending
   }
 
-  /** For an item of a prompt stream that is not a prompt. */
-  pass(item: unknown): void {
-    this.#input.push(item)
+  member(name: string): unknown {
+    const member = memberOf(this.query, name)
+    return this.#changes && isChange(name) && member ? this.#changes.recording(name) : member
   }
 
   interrupt(options?: { cancelQueued?: boolean }): Promise<unknown> {
@@ -122,13 +130,13 @@ export class Owned implements Driver {
 
   async release(source: Source, force: boolean): Promise<void> {
     const { query } = this
+    this.#isReleased = true
     const exited = endProcess(query, force)
-    const done = new Promise<void>((resolve) => (source.whenDone = resolve))
     this.#input.discard()
     this.#held.clear()
     if (!source.isDone) this.#controller.abort(this.#options.abortController?.signal.reason)
     await exited
-    if (!source.isDone) await within(LAST_WORDS_MS, done)
+    await lastWords(source)
     void quietly(() => query?.close?.())
     if (!source.isDone) void quietly(() => query?.return?.())
   }
@@ -142,6 +150,7 @@ export class Owned implements Driver {
     const controller = (this.#controller = new AbortController())
     const prompt = (this.#input = new Channel())
     this.stderr = ''
+    this.#isReleased = false
     const callersSignal = this.#options.abortController?.signal
     if (callersSignal?.aborted) controller.abort(callersSignal.reason)
     // A process that has been replaced may still call back.
@@ -155,6 +164,7 @@ export class Owned implements Driver {
       this.query = undefined
       this.query = this.#startQuery({ prompt, options })
       iterator = this.query[Symbol.asyncIterator]()
+      this.#changes?.repeatOn(this.query)
     } catch (error) {
       iterator = { next: () => Promise.reject(error) }
     }

@@ -13,3 +13,6 @@ export function isForModel({ message, shouldQuery }: Fields): boolean {
   const texts = [content, ...list(content).map((block) => isObject(block) && block.text)]
   return shouldQuery !== false && !texts.some((text) => typeof text === 'string' && text.trimStart().startsWith('/'))
 }
+
+export const isUserMessage = (value: unknown): value is Fields =>
+  isObject(value) && value.type === 'user' && isObject(value.message)

@@ -7,6 +7,7 @@ import type { Action, Command } from './generated/protocol.js'
 import { Listeners } from './listeners.js'
 import type { QueryLike } from './query.js'
 import { RunError } from './run-error.js'
+import type { Source } from './source.js'
 import { Alarm, quietly } from './timers.js'
 
 /** What differs between a stream that is only watched and a process that is owned. */
@@ -20,22 +21,11 @@ export interface Driver {
   release(source: Source, force: boolean): Promise<unknown> | undefined
   /** Carries out a command that the pump does not. */
   obey(command: Command): void
+  /** What the Run has under a name that is not its own. */
+  member(name: string): unknown
   /** What the Run has in place of the Query's method. */
   interrupt(options?: { cancelQueued?: boolean }): unknown
   ended?(): void
-}
-
-/** One stream that is being read. */
-export interface Source {
-  readonly iterator: AsyncIterator<unknown>
-  isPulling: boolean
-  isDone: boolean
-  /** Whatever it still yields is dropped. */
-  isDetached: boolean
-  failure?: Failure
-  whenDone?: () => void
-  onStep(step: IteratorResult<unknown>): void
-  onThrow(error: unknown): void
 }
 
 export class Pump {

@@ -12,6 +12,11 @@ export interface QueryLike extends AsyncIterable<unknown> {
   transport?: { process?: Pick<ChildProcess, 'exitCode' | 'signalCode' | 'kill' | 'once'> }
 }
 
+export function memberOf(query: QueryLike | undefined, name: string): unknown {
+  const member: unknown = query && Reflect.get(query, name)
+  return typeof member === 'function' ? member.bind(query) : member
+}
+
 /** How long the CLI gets at each step: to exit by itself, to handle SIGTERM, and to die of SIGKILL. */
 const EXIT_GRACE_MS = 2000
 

@@ -1,9 +1,8 @@
 import type { PromptEnding, Signal } from '../index.js'
-import { expect, expectOptionalObject } from './arguments.js'
+import { expect, expectOnly, expectOptionalObject } from './arguments.js'
 import { Handle } from './handle.js'
-import { Owned } from './owned.js'
-import { userMessage } from './prompt.js'
-import { type Fields, isObject } from './tape.js'
+import { expectQuery, Owned } from './owned.js'
+import { isUserMessage, userMessage } from './prompt.js'
 import type { WithSignal } from './watch.js'
 
 class Session extends Handle {
@@ -21,10 +20,14 @@ class Session extends Handle {
   }
 
   send(prompt: unknown): Promise<PromptEnding> {
-    const isMessage = isObject(prompt) && prompt.type === 'user' && isObject(prompt.message)
-    expect(isMessage || typeof prompt === 'string', 'prompt', "a string or a message of type 'user'", prompt)
+    expect(
+      isUserMessage(prompt) || typeof prompt === 'string',
+      'prompt',
+      "a string or a message of type 'user'",
+      prompt,
+    )
     return new Promise((resolve) => {
-      const message = typeof prompt === 'string' ? userMessage(prompt) : (prompt as Fields)
+      const message = typeof prompt === 'string' ? userMessage(prompt) : prompt
       const refusal = this.#owned.offer(message, (id) => this.#sends.set(id, resolve))
       if (refusal) resolve(refusal)
     })
@@ -50,7 +53,9 @@ export function openSession(
   params?: { options?: unknown; prompt?: unknown },
   settings?: WithSignal,
 ): Session {
+  expectQuery(query)
   expectOptionalObject('params', params)
   expect(params?.prompt === undefined, 'params.prompt', 'none: pass prompts to session.send()', params?.prompt)
+  expectOnly('params', params, ['options'])
   return new Session(new Owned('session', query, params?.options, settings, true))
 }

@@ -1,13 +1,15 @@
-import { expect, isAsyncIterable } from './arguments.js'
-import { Owned } from './owned.js'
-import { userMessage } from './prompt.js'
+import { expect, expectOnly, isAsyncIterable } from './arguments.js'
+import { expectQuery, Owned } from './owned.js'
+import { isUserMessage, userMessage } from './prompt.js'
 import { Run } from './run.js'
 import { isObject } from './tape.js'
 import { quietly } from './timers.js'
 import type { WithSignal } from './watch.js'
 
 export function start(query: unknown, params: unknown, settings?: WithSignal): Run {
+  expectQuery(query)
   expect(isObject(params), 'params', '{ prompt, options }', params)
+  expectOnly('params', params, ['prompt', 'options'])
   const { prompt } = params
   const isText = typeof prompt === 'string'
   expect(isText || isAsyncIterable(prompt), 'params.prompt', 'a string or an async iterable of user messages', prompt)
@@ -34,8 +36,8 @@ async function relay(prompts: AsyncIterable<unknown>, owned: Owned): Promise<voi
     const iterator = prompts[Symbol.asyncIterator]()
     owned.onEnd = () => void quietly(() => iterator.return?.())
     for (let step = await iterator.next(); !step.done && !pump.hasEnded; step = await iterator.next()) {
-      if (isObject(step.value) && step.value.type === 'user') owned.offer(step.value)
-      else owned.pass(step.value)
+      expect(isUserMessage(step.value), 'an item of params.prompt', "a message of type 'user'", step.value)
+      owned.offer(step.value)
     }
     pump.act('inputOver')
   } catch (error) {

@@ -2,9 +2,10 @@
 import type { Settings } from '../index.js'
 import { expect, expectOptionalObject, isAsyncIterable } from './arguments.js'
 import { Core } from './core.js'
-import { type Driver, Pump, type Source } from './pump.js'
-import { endProcess, type QueryLike } from './query.js'
+import { type Driver, Pump } from './pump.js'
+import { endProcess, memberOf, type QueryLike } from './query.js'
 import { Run } from './run.js'
+import { lastWords, type Source } from './source.js'
 import { quietly, within } from './timers.js'
 
 export type WithSignal = Settings & { signal?: AbortSignal }
@@ -14,13 +15,15 @@ const RETURN_GRACE_MS = 2500
 
 class Watched implements Driver {
   readonly stderr = ''
-  readonly readsToEnd = false
+  /** A process works on while its consumer is slow, so what is left unread may include tool calls and cost. */
+  readonly readsToEnd: boolean
   readonly query: QueryLike & { destroy?(): unknown }
   readonly #pump: Pump
 
   constructor(pump: Pump, stream: QueryLike) {
     this.#pump = pump
     this.query = stream
+    this.readsToEnd = stream.transport !== undefined
   }
 
   interrupt(options?: { cancelQueued?: boolean }): unknown {
@@ -28,19 +31,26 @@ class Watched implements Driver {
     return this.query.interrupt?.(options as { cancelQueued: boolean })
   }
 
+  member(name: string): unknown {
+    // A Run over a Node or web stream must not pass for that stream.
+    return 'pipe' in this.query || 'getReader' in this.query ? undefined : memberOf(this.query, name)
+  }
+
   obey(): void {}
 
-  release(source: Source, force: boolean): Promise<unknown> | undefined {
+  async release(source: Source, force: boolean): Promise<void> {
     const { query } = this
     // Older SDKs throw for an abort while their process is still at work.
     if (source.isDone) return source.failure && endProcess(query, true)
-    source.isDetached = true
+    source.isDetached ||= !this.readsToEnd
     const exited = endProcess(query, force)
     void quietly(() => (query.close ?? query.destroy)?.call(query))
+    if (!source.isDetached) await exited.then(() => lastWords(source))
+    source.isDetached = true
     // `return()` on the Query's iterator can hang or leave the process, so it goes to the Query itself.
     const returned = quietly(() => (query.return ? query.return() : source.iterator.return?.()))
     // A generator does not return until its pending read is over, which may be never.
-    return Promise.all([exited, source.isPulling || within(RETURN_GRACE_MS, returned)])
+    await Promise.all([exited, source.isPulling || within(RETURN_GRACE_MS, returned)])
   }
 }
 

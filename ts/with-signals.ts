@@ -2,17 +2,22 @@ import { expectOptionalObject } from './arguments.js'
 import { SWITCHES } from './generated/protocol.js'
 import { type Fields, isObject } from './tape.js'
 
+/** The SDK takes settings as an object, as JSON or as a path. A path gives `undefined`. */
+export function inlineSettings(settings: unknown): Fields | undefined {
+  if (typeof settings !== 'string') return isObject(settings) ? settings : {}
+  try {
+    return settings.trimStart().startsWith('{') ? JSON.parse(settings) : undefined
+  } catch {
+    return undefined
+  }
+}
+
 /** A repository's settings beat the environment, and these settings beat a repository's. */
 function switchedOn(settings: unknown): unknown {
-  if (typeof settings !== 'string') {
-    const given = isObject(settings) ? settings : {}
-    return { ...given, env: { ...(given.env as Fields), ...SWITCHES } }
-  }
-  try {
-    return settings.trimStart().startsWith('{') ? JSON.stringify(switchedOn(JSON.parse(settings))) : settings
-  } catch {
-    return settings
-  }
+  const given = inlineSettings(settings)
+  if (!given) return settings
+  const changed = { ...given, env: { ...(given.env as Fields), ...SWITCHES } }
+  return typeof settings === 'string' ? JSON.stringify(changed) : changed
 }
 
 export function withSignals<Options extends object>(options?: Options): Options {

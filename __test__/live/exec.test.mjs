@@ -31,6 +31,12 @@ test.skipIf(sdkBefore(220)).each(['stream-json', 'json'])('a refused start exits
   expect([code, outcome.reason.code]).toEqual([78, 'proxy_invalid'])
 })
 
+test('a key of any shape is masked, and a session that is not kept is not resumable', async () => {
+  const api = await stage(({ res }) => fail(res, 400, 'No route for dummy-api-key'))
+  const { outcome } = await exec(api, { args: ['--no-session-persistence', '-p', 'Hi'] })
+  expect(outcome).toMatchObject({ resumable: false, reason: { message: expect.stringContaining('for [redacted]') } })
+})
+
 describe.skipIf(process.platform === 'win32')('signals', () => {
   const notePids = 'echo $PPID > cli; echo $$ > shell'
 

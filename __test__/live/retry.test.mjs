@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { nextAttempt, start } from 'turnstate'
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { sdkBefore, stage } from '../support/live.mjs'
 import { bash, fail, failWithQuota, reply, SUBSCRIPTION, text } from '../support/rig.mjs'
 import { collect, prompt, replay } from '../support/streams.mjs'
@@ -152,4 +152,55 @@ test('a long quota is handed back, for a scheduler to resume', async () => {
   expect(delayMs).toBeGreaterThan(resetsAt - Date.now())
   const later = await start(api.query, { prompt: 'THE-TASK', options: api.options }, { resume }).outcome()
   expect([later.status, later.sessionId, timesSent(api)]).toEqual(['succeeded', outcome.sessionId, 1])
+})
+
+test.each(['during an attempt', 'between attempts'])(
+  'a permission mode that is set %s holds in the next',
+  async (when) => {
+    const api = await stage(async ({ n, res }) => {
+      if (n > 1) return reply(res, [n === 2 ? bash('touch made') : text('Done.')])
+      if (when === 'during an attempt') await run.setPermissionMode('default')
+      fail(res, 529)
+    })
+    const options = { ...api.options, permissionMode: 'acceptEdits' }
+    const run = start(api.query, { prompt: 'THE-TASK', options }, { retry: QUICK })
+    if (when === 'between attempts') run.on('signal', ({ by }) => by && run.setPermissionMode('default'))
+    expect(await run.outcome()).toMatchObject({ attempts: 2, toolsRan: false, denials: [{ toolName: 'Bash' }] })
+  },
+)
+
+test('an interrupt between attempts ends the run', async () => {
+  const api = await stage(({ res }) => fail(res, 529))
+  const run = start(api.query, { prompt: 'THE-TASK', options: api.options }, { retry: { baseDelayMs: 20_000 } })
+  run.on('signal', (signal) => signal.subtype === 'retrying' && run.interrupt())
+  expect(await run.outcome()).toMatchObject({ status: 'stopped', reason: { code: 'interrupted' }, attempts: 1 })
+})
+
+describe('in a conversation with a past', () => {
+  async function withPast(script) {
+    const api = await stage(script)
+    const { sessionId } = await start(api.query, { prompt: 'OLD-TASK', options: api.options }).outcome()
+    return { api, options: { ...api.options, resume: sessionId } }
+  }
+
+  test('a kill that may have lost the prompt is not followed by a request to continue', async () => {
+    const { api, options } = await withPast(({ res }) => reply(res, [text('Done.')]))
+    const run = start(api.query, { prompt: 'THE-TASK', options })
+    run.on('signal', (signal) => signal.subtype === 'turn_started' && api.kill('SIGKILL'))
+    expect(nextAttempt(await run.outcome(), 1)).toEqual({ delayMs: expect.any(Number) })
+  })
+
+  test('a /compact that fails is a failure, and is sent again', async () => {
+    const { api, options } = await withPast(({ n, res }) => (n === 2 ? fail(res, 529) : reply(res, [text('Done.')])))
+    const { outcome, named } = await retried(api, options, QUICK, '/compact')
+    expect(named('turn_ended')[0].turn).toMatchObject({ status: 'failed', reason: { category: 'overloaded' } })
+    expect(outcome).toMatchObject({ status: 'succeeded', attempts: 2 })
+    expect(api.histories.at(-1)).not.toContain('Continue the task')
+  })
+})
+
+test('an empty resume is no resume', async () => {
+  const api = await stage(({ res }) => reply(res, [text('Done.')]))
+  await start(api.query, { prompt: 'THE-TASK', options: api.options }, { resume: '' }).outcome()
+  expect(timesSent(api)).toBe(1)
 })

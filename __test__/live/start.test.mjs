@@ -81,11 +81,10 @@ test('stderr names the cause on any SDK, reaches the caller, and no permission c
   expect(api.calls[0].options).not.toHaveProperty('canUseTool')
 })
 
-test('a credential of any shape from the environment stays out of the reason', async () => {
-  const api = await stage(({ res }) => fail(res, 400, 'No route for plainlookingvalue'), {
-    ANTHROPIC_API_KEY: 'plainlookingvalue',
-  })
-  const { signals, outcome } = await collect(started(api))
+test.each(['env', 'settings'])('a credential of any shape in %s stays out of the reason', async (place) => {
+  const env = { ANTHROPIC_API_KEY: 'plainlookingvalue' }
+  const api = await stage(({ res }) => fail(res, 400, 'No route for plainlookingvalue'), place === 'env' ? env : {})
+  const { signals, outcome } = await collect(started(api, place === 'settings' ? { settings: { env } } : {}))
   expect(outcome.reason.message).toContain('No route for [redacted]')
   expect(JSON.stringify(signals)).not.toContain('plainlookingvalue')
 })
@@ -148,4 +147,15 @@ test('after killed background work, a resume answers the new prompt and counts o
   const answered = api.histories.findIndex((history) => history.includes('Go on.')) + 1
   expect(named('prompt_ended')).toMatchObject([{ status: 'succeeded', turn: { text: `Answer ${answered}` } }])
   expect(outcome.cost.usd).toBeCloseTo((api.histories.length - before) * 0.0006, 9)
+})
+
+test('an item of the prompt stream that is no user message fails the job', async () => {
+  const outcome = await started(await stage(done), {}, {}, replay(['Do the task.'])).outcome()
+  expect(outcome.reason).toMatchObject({ code: 'prompt_source_failed', message: expect.stringContaining("'user'") })
+})
+
+test.skipIf(sdkBefore(220))('a Stop hook that is never satisfied is no empty reply, and is not retried', async () => {
+  const hooks = { Stop: [{ hooks: [async () => ({ decision: 'block', reason: 'Not yet' })] }] }
+  const outcome = await started(await stage(done), { hooks }, { retry: true }).outcome()
+  expect(outcome).toMatchObject({ status: 'stopped', reason: { code: 'stop_hook_overruled' }, attempts: 1 })
 })

@@ -126,3 +126,12 @@ test('leaving early ends the process', async () => {
   }
   expect(await run.outcome()).toMatchObject({ status: 'stopped', reason: { code: 'stopped' } })
 })
+
+test('a slow consumer that leaves early still learns what ran meanwhile', async () => {
+  const api = await stage(({ n, res }) => n === 1 && reply(res, [bash('touch made')]))
+  const run = watched(api, { canUseTool: allow })
+  await run.next()
+  await until(() => api.histories.length === 2)
+  await run.return()
+  expect(await run.outcome()).toMatchObject({ status: 'stopped', toolsRan: true, resumable: true })
+})

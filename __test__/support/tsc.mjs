@@ -4,6 +4,7 @@ import { execute, ROOT } from './command.mjs'
 const STRICT = [
   '--ignoreConfig',
   '--strict',
+  '--exactOptionalPropertyTypes',
   '--skipLibCheck',
   '--target',
   'es2022',

@@ -16,7 +16,10 @@ export type Launch = {
   keepsTranscript: boolean
   resumes: boolean
   maxBudgetUsd?: number
-  env: Record<string, string>
+  /**
+   * Every variable that the CLI is given. A name can come twice, with different values.
+   */
+  env: Array<[string, string]>
 }
 
 /**

@@ -31,19 +31,19 @@ export function writeMessage(it: Fields): typeof IGNORED | typeof CAN_WAIT | typ
       writeRateLimit(it)
       return CAN_WAIT
     case 'result':
-      tag(8)
+      tag(9)
       writeTurnResult(it)
       return URGENT
     case 'command_lifecycle':
-      tag(11)
+      tag(12)
       writeLifecycle(it)
       return URGENT
     case 'conversation_reset':
-      tag(12)
+      tag(13)
       writeReset(it)
       return URGENT
     case 'control_request':
-      tag(21)
+      tag(22)
       writeControlRequest(it)
       return URGENT
     case 'system':
@@ -56,44 +56,48 @@ export function writeMessage(it: Fields): typeof IGNORED | typeof CAN_WAIT | typ
           tag(7)
           writeNotice(it)
           return CAN_WAIT
+        case 'notification':
+          tag(8)
+          writeNotification(it)
+          return CAN_WAIT
         case 'init':
-          tag(9)
+          tag(10)
           writeInit(it)
           return URGENT
         case 'session_state_changed':
-          tag(10)
+          tag(11)
           writeStateReport(it)
           return URGENT
         case 'api_retry':
-          tag(13)
+          tag(14)
           writeApiRetry(it)
           return URGENT
         case 'permission_denied':
-          tag(14)
+          tag(15)
           writeDenied(it)
           return URGENT
         case 'background_tasks_changed':
-          tag(15)
+          tag(16)
           writeTaskSet(it)
           return CAN_WAIT
         case 'task_started':
-          tag(16)
+          tag(17)
           writeTaskStart(it)
           return CAN_WAIT
         case 'task_updated':
-          tag(17)
-          writeTaskEnd(it)
-          return CAN_WAIT
-        case 'task_notification':
           tag(18)
           writeTaskEnd(it)
           return CAN_WAIT
-        case 'session_writes_lost':
+        case 'task_notification':
           tag(19)
+          writeTaskEnd(it)
+          return CAN_WAIT
+        case 'session_writes_lost':
+          tag(20)
           writeWritesLost(it)
           return URGENT
         case 'mirror_error':
-          tag(20)
+          tag(21)
           writeMirrorError(it)
           return URGENT
       }
@@ -209,6 +213,11 @@ function writeNotice(it: unknown): void {
   flag(it.prevent_continuation)
 }
 
+function writeNotification(it: unknown): void {
+  if (!object(it)) return
+  text(it.key)
+}
+
 function writeProgress(it: unknown): void {
   if (!object(it)) return
   flag(it.heartbeat)
@@ -269,14 +278,21 @@ function writeStateReport(it: unknown): void {
 function writeStatusReport(it: unknown): void {
   if (!object(it)) return
   text(it.status)
+  text(it.compact_result)
+  text(it.compact_error)
 }
 
 function writeTaskEnd(it: unknown): void {
   if (!object(it)) return
   text(it.task_id)
   text(it.status)
-  writeStatusReport(it.patch)
+  writeTaskPatch(it.patch)
   flag(it.ambient)
+}
+
+function writeTaskPatch(it: unknown): void {
+  if (!object(it)) return
+  text(it.status)
 }
 
 function writeTaskSet(it: unknown): void {

@@ -9,7 +9,10 @@ use tokio::{
     io::AsyncReadExt,
     process::{Child, Command},
 };
-use turnstate_core::{message::Thrown, settings::SWITCHES};
+use turnstate_core::{
+    message::Thrown,
+    settings::{Launch, SWITCHES},
+};
 
 use crate::{
     args::View,
@@ -28,7 +31,8 @@ const STDERR_KEPT: usize = 16 << 10;
 pub async fn exec(mut command: Vec<String>, view: &View) -> io::Result<u8> {
     add_output_flags(&mut command)?;
     let mut signals = StopSignals::listen()?;
-    let mut follower = Follower::new(view);
+    let keeps_transcript = !command.iter().any(|arg| arg == "--no-session-persistence");
+    let mut follower = Follower::new(view, Launch { keeps_transcript, ..Launch::unseen() });
     let spawned = child::spawn(
         Command::new(&command[0])
             .args(&command[1..])

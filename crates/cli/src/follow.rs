@@ -11,6 +11,7 @@ use turnstate_core::{
     log::LogReader,
     message::Thrown,
     reducer::{Reducer, StopCause},
+    settings::{Launch, Mode},
     signal::Signal,
 };
 
@@ -37,11 +38,13 @@ pub struct Follower {
 }
 
 impl Follower {
-    pub fn new(view: &View) -> Self {
+    pub fn new(view: &View, launch: Launch) -> Self {
+        // The CLI's credentials are among these, in a pipeline as under `exec`.
+        let env = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
         let settings = view.settings();
         let log = LogReader::new(&settings);
         Self {
-            reducer: Reducer::watching(settings, now()),
+            reducer: Reducer::new(Mode::Watch, settings, Launch { env: env.collect(), ..launch }, now()),
             printer: Printer::new(view),
             log,
             should_close: false,
@@ -109,7 +112,7 @@ pub async fn watch(file: Option<PathBuf>, view: &View) -> io::Result<u8> {
     };
     let mut chunks = read_ahead(input);
     let mut signals = StopSignals::listen()?;
-    let mut follower = Follower::new(view);
+    let mut follower = Follower::new(view, Launch::unseen());
     while !follower.reducer.is_stopping() {
         tokio::select! {
             biased;

@@ -29,7 +29,7 @@ vocabulary! { "What a warning is about." WarningCode {
     TasksCutOff "tasks_cut_off" "Background tasks were still running at the end",
     BackgroundTimeout "background_timeout" "Background shells outlasted `backgroundTimeoutMs` and were stopped",
     WakeupPending "wakeup_pending" "The run ended before a scheduled wake-up",
-    ToolDenied "tool_denied" "A tool needed approval and nobody could be asked",
+    ToolDenied "tool_denied" "A tool was denied without anybody being asked, as when there is no `canUseTool`",
     PromptIdReused "prompt_id_reused" "A prompt was not sent because its uuid had been used",
     RetrySkipped "retry_skipped" "A failure that might pass was not retried; the message says why",
     BadMessage "bad_message" "A message could not be read",

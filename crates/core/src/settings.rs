@@ -1,7 +1,5 @@
 //! Settings, their defaults, and the switches that make the CLI talk.
 
-use std::collections::HashMap;
-
 use serde::{Deserialize, Deserializer, de::DeserializeOwned, de::Error};
 use ts_rs::TS;
 
@@ -72,14 +70,22 @@ pub struct Launch {
     pub keeps_transcript: bool,
     pub resumes: bool,
     pub max_budget_usd: Option<f64>,
-    #[ts(type = "Record<string, string>")]
-    pub env: HashMap<String, String>,
+    /// Every variable that the CLI is given. A name can come twice, with different values.
+    pub env: Vec<(String, String)>,
+}
+
+impl Launch {
+    /// What must be presumed of a CLI that somebody else set up.
+    pub fn unseen() -> Self {
+        Self { keeps_transcript: true, resumes: true, ..Self::default() }
+    }
 }
 
 impl Settings {
     /// Settings as a user wrote them. The error says what was expected.
     pub fn parse(json: &str, mode: Mode) -> Result<Self, String> {
-        let settings: Self = parse_argument("settings", json)?;
+        let mut settings: Self = parse_argument("settings", json)?;
+        settings.resume.take_if(|session| session.is_empty());
         let misplaced = [
             ("retry", settings.retry.is_some() && mode != Mode::Job, "start()"),
             ("resume", settings.resume.is_some() && mode != Mode::Job, "start()"),

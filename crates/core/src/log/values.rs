@@ -21,7 +21,8 @@ pub struct Values {
     line_limit: usize,
     is_empty: bool,
     saw_message: bool,
-    saw_transcript: bool,
+    /// What the input seems to be, if it is JSON of another kind.
+    other_format: Option<&'static str>,
     /// What was wrong with the first line that may have been a message.
     lost_line: Option<String>,
     bad_lines: u64,
@@ -35,7 +36,7 @@ impl Values {
             line_limit,
             is_empty: true,
             saw_message: false,
-            saw_transcript: false,
+            other_format: None,
             lost_line: None,
             bad_lines: 0,
             stray_text: String::new(),
@@ -58,7 +59,7 @@ impl Values {
                 reducer
                     .warn(WarningCode::BadLine, format!("Line {} is not a JSON message and was skipped.", frame.line));
             }
-            if !self.saw_message && frame.text.starts_with(['{', '[']) && frame.text.contains(r#""session_id""#) {
+            if !self.saw_message && frame.text.contains(r#""session_id""#) {
                 let damage =
                     || format!("The JSON from line {} on is not valid: it may have been cut or edited.", frame.line);
                 self.lost_line.get_or_insert_with(damage);
@@ -71,9 +72,15 @@ impl Values {
         let mut read = |json: &str| -> serde_json::Result<()> {
             if !self.saw_message {
                 let header: Header = parse_shape(json)?;
+                if &*header.kind == "signal" {
+                    self.other_format =
+                        Some("These are turnstate's signals, without the CLI's output. --passthrough keeps both.");
+                    return Ok(());
+                }
                 // A transcript has `user` and `assistant` entries too, but no results.
                 if header.transcript_id && !header.session_id {
-                    self.saw_transcript = true;
+                    self.other_format =
+                        Some("This is a session transcript, which has no results, and not stream-json output.");
                     return Ok(());
                 }
                 self.saw_message = header.session_id && !header.kind.is_empty();
@@ -108,12 +115,10 @@ impl Values {
     }
 
     fn note_skipped(&mut self, text: &str, reducer: &mut Reducer) {
-        if text.starts_with('{') {
-            // If the call is forgotten, a retry looks safe when it is not.
-            if text.contains("\"tool_use\"") && text.contains("\"assistant\"") {
-                reducer.assume_tool_ran();
-            }
-        } else if !self.saw_message && self.stray_text.len() < STRAY_TEXT_KEPT {
+        // If the call is forgotten, a retry looks safe when it is not.
+        if text.contains(r#""tool_use""#) && text.contains(r#""assistant""#) {
+            reducer.assume_tool_ran();
+        } else if !text.starts_with('{') && !self.saw_message && self.stray_text.len() < STRAY_TEXT_KEPT {
             self.stray_text.extend([&text[..text.floor_char_boundary(STRAY_TEXT_KEPT)], "\n"]);
         }
     }
@@ -130,18 +135,20 @@ impl Values {
         if is_explained || reason::of_stderr(stderr, Some(Phase::Startup)).is_some() {
             return reducer.end(thrown, stderr, now, 0.0);
         }
-        reducer.reject(&match &self.lost_line {
-            Some(why) => format!("No Claude message could be read. {why}"),
-            None if self.saw_transcript => {
-                "This is a session transcript, which has no results, and not stream-json output.".to_owned()
-            }
-            None if self.is_empty => {
-                "The input is empty. The CLI's stderr may say why; it needs --output-format stream-json --verbose."
-                    .to_owned()
-            }
-            None => "The input has no Claude message. Was the CLI run with --output-format stream-json --verbose?"
-                .to_owned(),
-        });
+        reducer.reject(
+            &self.lost_line.as_ref().map_or_else(
+                || self.likely_cause().to_owned(),
+                |why| format!("No Claude message could be read. {why}"),
+            ),
+        );
+    }
+
+    fn likely_cause(&self) -> &'static str {
+        self.other_format.unwrap_or(if self.is_empty {
+            "The input is empty. The CLI's stderr may say why; it needs --output-format stream-json --verbose."
+        } else {
+            "The input has no Claude message. Was the CLI run with --output-format stream-json --verbose?"
+        })
     }
 }
 

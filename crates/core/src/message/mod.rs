@@ -70,6 +70,7 @@ messages! {
     Progress(Progress) = "tool_progress", can_wait: true;
     RateLimit(RateLimit<'a>) = "rate_limit_event", can_wait: true;
     Notice(Notice) = "system" / "informational", can_wait: true;
+    Notification(Notification<'a>) = "system" / "notification", can_wait: true;
     Result(TurnResult<'a>) = "result", can_wait: false;
     Init(Init<'a>) = "system" / "init", can_wait: false;
     State(StateReport<'a>) = "system" / "session_state_changed", can_wait: false;
@@ -104,7 +105,6 @@ pub const IGNORED: &[&str] = &[
     "system/memory_recall",
     "system/model_refusal_fallback",
     "system/model_refusal_no_fallback",
-    "system/notification",
     "system/plugin_install",
     "system/task_progress",
     "system/thinking_tokens",

@@ -76,10 +76,11 @@ shapes! {
 
     Init<'a> { uuid: Key, session_id: Text<'a>, claude_code_version: Text<'a>, tools: OffersStructuredOutput }
     StateReport<'a> { state: Text<'a> }
-    StatusReport<'a> { status: Text<'a> }
+    StatusReport<'a> { status: Text<'a>, compact_result: Text<'a>, compact_error: Text<'a> }
     Lifecycle<'a> { command_uuid: Text<'a>, state: Text<'a>, wakeup_source: bool }
     Reset { uuid: Key }
     Notice { prevent_continuation: bool }
+    Notification<'a> { key: Text<'a> }
     Progress { heartbeat: bool }
     WritesLost<'a> { error_code: Text<'a>, lost: Vec<Text<'a>> }
     MirrorError<'a> { error: Text<'a> }
@@ -105,7 +106,8 @@ shapes! {
         ambient: bool,
         skip_transcript: bool,
     }
-    TaskEnd<'a> { task_id: Text<'a>, status: Text<'a>, patch: StatusReport<'a>, ambient: bool }
+    TaskEnd<'a> { task_id: Text<'a>, status: Text<'a>, patch: TaskPatch<'a>, ambient: bool }
+    TaskPatch<'a> { status: Text<'a> }
 
     /// Only raw output has these; the SDK answers them itself.
     ControlRequest<'a> { request: Request<'a> }

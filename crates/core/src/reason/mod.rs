@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 pub(crate) use api::{Clues, of_retry};
 use catalogue::Row;
 pub(crate) use redact::Secrets;
-pub(crate) use result::{TurnFacts, of_result};
+pub(crate) use result::{COMPACT_RULE, TurnFacts, of_result};
 use serde::Serialize;
 pub(crate) use thrown::{of_stderr, of_thrown};
 use ts_rs::TS;

@@ -1,6 +1,6 @@
 //! Makes the CLI's words safe to log.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
@@ -52,9 +52,13 @@ pub fn for_logs(words: &str) -> String {
 }
 
 pub(super) fn without_diagnostics(words: &str) -> String {
-    let lines = words.lines().map(|line| match line.split_once("[ede_diagnostic]") {
-        Some((before, diagnostic)) => [before, diagnostic.split_once("; ").map_or("", |(_, after)| after)].concat(),
-        None => line.to_owned(),
+    let lines = words.lines().map(|line| {
+        let mut parts = line.split("[ede_diagnostic]");
+        let before = parts.next();
+        before
+            .into_iter()
+            .chain(parts.filter_map(|diagnostic| Some(diagnostic.split_once("; ")?.1)))
+            .collect::<String>()
     });
     lines.collect::<Vec<_>>().join("\n").trim().to_owned()
 }
@@ -64,7 +68,7 @@ pub(super) fn without_diagnostics(words: &str) -> String {
 pub struct Secrets(Vec<String>);
 
 impl Secrets {
-    pub fn of_environment(environment: &HashMap<String, String>) -> Self {
+    pub fn of_environment(environment: &[(String, String)]) -> Self {
         let mut secrets = Vec::new();
         for (name, value) in environment {
             let name = name.to_ascii_uppercase();

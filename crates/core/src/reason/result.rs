@@ -12,6 +12,9 @@ use super::{
 };
 use crate::message::TurnResult;
 
+/// The rule of a `/compact` that failed.
+pub const COMPACT_RULE: &str = "compact_result";
+
 /// What the reducer saw of the turn. The default is a result on its own.
 #[derive(Debug, Default)]
 pub struct TurnFacts {
@@ -20,6 +23,9 @@ pub struct TurnFacts {
     pub wants_structured_output: bool,
     /// A notice said that a hook ends the turn.
     pub hook_intervened: bool,
+    /// A Stop hook would not let the turn end, until the CLI overruled it.
+    pub stop_hook_overruled: bool,
+    pub compaction_error: Option<String>,
     /// The prompt was meant for the model, which did not answer.
     pub prompt_missed_model: bool,
     /// The host asked for an interrupt during the turn.
@@ -71,6 +77,7 @@ impl Case<'_> {
             .or_else(|| self.terminal_reason())
             .or_else(|| self.subtype())
             .or_else(|| self.flagged_error())
+            .or_else(|| self.failed_compact_command())
             .or_else(|| self.job_not_done())
     }
 
@@ -222,6 +229,17 @@ impl Case<'_> {
         self.failed_compaction().unwrap_or_else(|| self.api_failure().reason_or_unknown("", self.now))
     }
 
+    /// A turn that went on to the model has got over a compaction that failed.
+    fn failed_compact_command(&self) -> Option<Reason> {
+        let is_command = self.result.terminal_reason.is_empty() && self.result.stop_reason.is_empty();
+        let words = self.facts.compaction_error.as_deref().filter(|_| is_command)?;
+        let cause = Failure { words, ..Failure::default() }.reason(self.now);
+        let row = if self.facts.interrupted { INTERRUPTED } else { COMPACTION_FAILED };
+        let mut reason = cause.unwrap_or_else(|| Reason::new(row, COMPACT_RULE, words));
+        reason.evidence.rule = COMPACT_RULE;
+        Some(reason)
+    }
+
     /// The CLI calls these a success.
     fn job_not_done(&self) -> Option<Reason> {
         let (result, stop_reason) = (self.result, &*self.result.stop_reason);
@@ -231,6 +249,9 @@ impl Case<'_> {
             "tool_deferred" => (TOOL_DEFERRED, "A hook deferred a tool call."),
             "max_tokens" => (MAX_OUTPUT_TOKENS, "The answer was cut off at the limit on output tokens."),
             "model_context_window_exceeded" => (PROMPT_TOO_LONG, "The answer was cut off by the context window."),
+            _ if self.facts.stop_hook_overruled => {
+                (STOP_HOOK_OVERRULED, "A Stop hook kept blocking, and the CLI ended the turn.")
+            }
             // Older CLIs say nothing else of a hook that blocks a prompt.
             "" if self.facts.prompt_missed_model && result.terminal_reason.is_empty() && result.result.is_blank() => {
                 (PROMPT_BLOCKED, "The prompt ended without reaching the model.")

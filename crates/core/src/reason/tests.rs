@@ -119,3 +119,8 @@ fn a_hook_that_quotes_the_prompt_does_not_leak_it() {
     let reason = of_json(&json!({ "type": "result", "subtype": "success", "num_turns": 0, "result": words })).unwrap();
     assert_eq!(reason.message, "UserPromptSubmit operation blocked by hook:\nfound: [prompt]");
 }
+
+#[test]
+fn every_diagnostic_on_a_line_is_removed() {
+    assert_eq!(super::redact::for_logs("a [ede_diagnostic] x; b [ede_diagnostic] y"), "a b");
+}

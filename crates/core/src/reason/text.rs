@@ -74,7 +74,7 @@ rules! {
         SHELL_TOOL_MISSING r"requires (either )?git[- ](bash|for windows)|no suitable shell found",
         EXECUTABLE_NOT_FOUND r"(executable|native (cli )?binary)( for \S+)? not found",
         EXECUTABLE_LAUNCH_FAILED r"failed to (launch|spawn claude)",
-        INVALID_OPTIONS r"unknown option|error: (option '|required option|too many arguments)|settings file not found|invalid (json provided|mcp configuration|session id|settings)|cannot be (the same as|used with|used together)|cannot (use|specify) both|--[a-z-]+(=\S+)? (requires|can only be used|must be)|input must be provided|not yet supported with|unsupported plugin type|(mcp config|system prompt) file not found",
+        INVALID_OPTIONS r"unknown option|error: (option '|required option|too many arguments)|settings file not found|invalid (json provided|mcp configuration|session id|settings)|cannot be (the same as|used with|used together)|cannot (use|specify) both|--[a-z-]+(=\S+)? (requires|can only be used|must be|is not (a )?valid)|input must be provided|not yet supported with|unsupported plugin type|(mcp config|system prompt) file not found",
         DISK_FULL r"\bENOSPC\b|\bEDQUOT\b|no space left on device",
         FILE_SYSTEM_ERROR r"\b(ENOTDIR|EROFS|EACCES|EPERM): [^\n]*, (mkdir|open|scandir)",
     }

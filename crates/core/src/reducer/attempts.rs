@@ -4,9 +4,9 @@ use super::{Process, Reducer, ledger::Past};
 use crate::{
     command::{Command, Output, Relaunch},
     outcome::{Cost, Turn, WarningCode},
-    reason::{Category, Reason, catalogue::RESUME_TARGET_NOT_FOUND},
+    reason::{COMPACT_RULE, Category, Reason, catalogue::RESUME_TARGET_NOT_FOUND},
     retry::{self, CONTINUE_PROMPT, Cause, GiveUp, RetryPolicy, Setback},
-    settings::{Launch, MINUTE, Settings},
+    settings::{Launch, MINUTE, Mode, Settings},
     signal::{RetriedBy, Retrying, Signal},
 };
 
@@ -27,6 +27,8 @@ pub struct Attempts {
     starts_over: bool,
     /// This process resumes a session of the run's own choosing.
     resumes_own_session: bool,
+    /// An earlier attempt left the prompt in the session.
+    prompt_is_saved: bool,
     /// The CLI could not find the session.
     session_is_gone: bool,
     /// The id of the first attempt's prompt, which stands for those of later attempts.
@@ -50,6 +52,7 @@ impl Attempts {
             is_waiting: false,
             starts_over: false,
             resumes_own_session: false,
+            prompt_is_saved: false,
             session_is_gone: false,
             prompt_id: None,
             prompt_has_ended: false,
@@ -126,7 +129,19 @@ impl Reducer {
         Relaunch { delay_ms: 0, prompt: resume.is_some().then_some(CONTINUE_PROMPT), resume, max_budget_usd: None }
     }
 
-    pub(super) fn is_resumable(&self) -> bool {
+    /// A session that lacks the job's prompt must not be asked to continue: it would carry on with an older task.
+    pub(super) fn is_resumable(&self, reason: Option<&Reason>) -> bool {
+        self.has_session() && !reason.is_some_and(|reason| self.may_lack_prompt(reason))
+    }
+
+    fn may_lack_prompt(&self, reason: &Reason) -> bool {
+        let is_crash = reason.category == Category::Crash;
+        let ended_too_soon = self.process.first_turn_at.is_none_or(|at| is_crash && self.now - at < TRANSCRIPT_LAG);
+        let carries_prompt = self.mode == Mode::Job && !self.attempts.prompt_is_saved && self.settings.resume.is_none();
+        carries_prompt && self.attempts.has_past && (ended_too_soon || reason.evidence.rule == COMPACT_RULE)
+    }
+
+    fn has_session(&self) -> bool {
         let is_kept =
             self.attempts.keeps_transcript && !self.attempts.session_is_gone && !self.tally.transcript_damaged;
         is_kept && self.tally.session_id.is_some()
@@ -159,7 +174,10 @@ impl Reducer {
         }
         let cause =
             Cause { category: reason.category, remedy: reason.remedy, resets_at: reason.resets_at.map(|at| at as f64) };
-        let (session_id, resumable) = (self.tally.session_id.clone(), self.is_resumable());
+        // With no tool to repeat, a session that may lack the prompt is given it again.
+        let may_lack_prompt = self.may_lack_prompt(reason);
+        let resumable = self.has_session() && !(may_lack_prompt && tools_may_have_run);
+        let session_id = self.tally.session_id.clone();
         let setback = Setback { reason: Some(cause), session_id, resumable, tools_ran: tools_may_have_run };
         let next = match retry::next_attempt(setback, self.attempts.number, policy, self.now, jitter) {
             Err(GiveUp::Useless | GiveUp::OutOfAttempts) => return false,
@@ -171,12 +189,8 @@ impl Reducer {
             Ok(_) if max_budget_usd.is_some_and(|left| left <= 0.0) => return self.skip_retry("maxBudgetUsd is spent"),
             Ok(next) => next,
         };
-        // Resuming an older conversation that lacks the prompt would carry on with the wrong task.
-        let died_at_once = reason.category == Category::Crash
-            && self.process.first_turn_at.is_some_and(|at| self.now - at < TRANSCRIPT_LAG);
-        let prompt_is_unsaved =
-            self.attempts.has_past && died_at_once && !tools_may_have_run && !self.attempts.resumes_own_session;
-        let prompt = (next.resume.is_some() && !prompt_is_unsaved).then_some(CONTINUE_PROMPT);
+        let prompt = (next.resume.is_some() && !may_lack_prompt).then_some(CONTINUE_PROMPT);
+        self.attempts.prompt_is_saved = prompt.is_some();
         let (attempt, delay_ms) = (self.attempts.number, next.delay_ms);
         self.emit(Signal::Retrying(Retrying { by: RetriedBy::Turnstate, reason: reason.clone(), attempt, delay_ms }));
         let was_killed = reason.category == Category::Crash;

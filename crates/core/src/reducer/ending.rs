@@ -221,7 +221,7 @@ impl Reducer {
 
     pub(super) fn finish(&mut self, reason: Option<Reason>) {
         self.release_held_signals();
-        let (resumable, attempts) = (self.is_resumable(), self.attempts.number());
+        let (resumable, attempts) = (self.is_resumable(reason.as_ref()), self.attempts.number());
         let outcome = Box::new(self.tally.take_outcome(reason, resumable, attempts));
         self.emit(Signal::RunEnded(RunEnded { outcome }));
         self.process = super::Process::default();

@@ -93,7 +93,7 @@ impl Reducer {
             _ => State::Idle,
         };
         if !std::mem::replace(&mut self.process.level.warned_of_inference, true) {
-            let message = "State events are off, so the state is inferred. Set CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS=1, as withSignals() does.";
+            let message = "There are no state events, so the state is inferred. They need stream-json output and CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS=1, which withSignals() and exec set.";
             self.warn(WarningCode::StateEventsMissing, message.to_owned());
         }
         self.set_state(state, true);

@@ -80,6 +80,8 @@ struct Process {
     /// When the first turn opened.
     first_turn_at: Option<f64>,
     compacting: bool,
+    /// `/compact` reports this before its turn opens.
+    compaction_error: Option<String>,
     /// When the quota that last rejected a request resets. Later turns that it rejects may not be told.
     quota_resets_at: Option<i64>,
     /// Why the CLI would not start.
@@ -89,7 +91,7 @@ struct Process {
 impl Reducer {
     /// A reducer that sees only the output.
     pub fn watching(settings: Settings, now: f64) -> Self {
-        Self::new(Mode::Watch, settings, Launch { keeps_transcript: true, resumes: true, ..Launch::default() }, now)
+        Self::new(Mode::Watch, settings, Launch::unseen(), now)
     }
 
     pub fn new(mode: Mode, settings: Settings, launch: Launch, now: f64) -> Self {
@@ -170,12 +172,22 @@ impl Reducer {
             Message::Lifecycle(lifecycle) => self.on_lifecycle(lifecycle),
             Message::Denied(denied) => self.on_denied(denied),
             Message::ApiRetry(retry) => self.on_api_retry(retry),
-            Message::Status(report) => process.compacting = &*report.status == "compacting",
+            Message::Status(report) => {
+                process.compacting = &*report.status == "compacting";
+                if let Some(result) = report.compact_result.get() {
+                    process.compaction_error = (result == "failed").then(|| report.compact_error.to_string());
+                }
+            }
             Message::Progress(progress) => process.cli.sent_heartbeat |= progress.heartbeat,
             Message::RateLimit(event) => process.quota_resets_at = Clues::quota_reset(&event.rate_limit_info),
             Message::Notice(notice) => {
                 if let Some(turn) = process.turns.back_mut() {
                     turn.facts.hook_intervened |= notice.prevent_continuation;
+                }
+            }
+            Message::Notification(notification) => {
+                if let Some(turn) = process.turns.back_mut() {
+                    turn.facts.stop_hook_overruled |= &*notification.key == "stop-hook-block-cap";
                 }
             }
             Message::TaskSet(set) => process.tasks.replace(set),

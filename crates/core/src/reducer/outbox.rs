@@ -110,7 +110,10 @@ impl Reducer {
 
     /// The host wants the current turn interrupted.
     pub fn interrupt(&mut self, cancel_queued: bool, now: f64) {
-        if self.ended || self.attempts.is_waiting() || self.stopping.is_some() {
+        if self.attempts.is_waiting() && !self.ended {
+            self.finish(Some(Reason::new(INTERRUPTED, "outbox", "The wait for the next attempt was interrupted.")));
+        }
+        if self.ended || self.stopping.is_some() {
             return self.command(Command::InterruptsDone);
         }
         self.step(now, |reducer| {

@@ -131,6 +131,7 @@ impl Reducer {
         }
 
         open.facts.interrupted = self.outbox.host_intervened;
+        open.facts.compaction_error = self.process.compaction_error.take();
         open.facts.prompt_missed_model =
             open.bound_by_order.is_some() && self.process.prompts.unacknowledged_is_for_model && !open.has_last_word;
         open.facts.unprompted = started_by != StartedBy::Host && open.prompt_ids.is_empty();
