@@ -403,7 +403,7 @@ export type Turn = {
    */
   promptIds: Array<string>
   /**
-   * The model's final answer. Never an error text.
+   * The model's final answer, or a slash command's output. Never the text of a failure.
    */
   text?: string
   /**

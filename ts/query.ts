@@ -9,7 +9,7 @@ export interface QueryLike extends AsyncIterable<unknown> {
   close?(): unknown
   return?(): unknown
   /** Not in the SDK's types, but there from 0.2.112 on. Without it the SDK's own, slower, shutdown applies. */
-  transport?: { process?: Pick<ChildProcess, 'exitCode' | 'signalCode' | 'kill' | 'once'> }
+  transport?: { process?: Pick<ChildProcess, 'exitCode' | 'signalCode' | 'stdout' | 'kill' | 'once'> }
 }
 
 export function memberOf(query: QueryLike | undefined, name: string): unknown {
@@ -24,6 +24,8 @@ const EXIT_GRACE_MS = 2000
 export async function endProcess(query: QueryLike | undefined, force: boolean): Promise<void> {
   const child = query?.transport?.process
   if (!child || child.exitCode !== null || child.signalCode) return
+  // The oldest SDKs hide `signalCode`, so the end of the output is all that shows a kill.
+  if (child.signalCode === undefined && child.stdout?.readableEnded) return
   const exited = new Promise((resolve) => {
     child.once('exit', resolve)
     child.once('error', (error) => error.name !== 'AbortError' && resolve(error))

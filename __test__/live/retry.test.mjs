@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { nextAttempt, start } from 'turnstate'
+import { nextAttempt, openSession, start } from 'turnstate'
 import { describe, expect, test } from 'vitest'
 import { sdkBefore, stage } from '../support/live.mjs'
 import { bash, fail, failWithQuota, reply, SUBSCRIPTION, text } from '../support/rig.mjs'
@@ -178,8 +178,10 @@ test('an interrupt between attempts ends the run', async () => {
 
 describe('in a conversation with a past', () => {
   async function withPast(script) {
-    const api = await stage(script)
-    const { sessionId } = await start(api.query, { prompt: 'OLD-TASK', options: api.options }).outcome()
+    const api = await stage((request) => script(request, api.calls.length))
+    const session = openSession(api.query, { options: api.options })
+    for (const words of ['OLD-TASK', 'and more', 'and more']) await session.send(words)
+    const { sessionId } = await session.stop()
     return { api, options: { ...api.options, resume: sessionId } }
   }
 
@@ -191,7 +193,9 @@ describe('in a conversation with a past', () => {
   })
 
   test('a /compact that fails is a failure, and is sent again', async () => {
-    const { api, options } = await withPast(({ n, res }) => (n === 2 ? fail(res, 529) : reply(res, [text('Done.')])))
+    const { api, options } = await withPast(({ res }, processes) =>
+      processes === 2 ? fail(res, 529) : reply(res, [text('Done.')]),
+    )
     const { outcome, named } = await retried(api, options, QUICK, '/compact')
     expect(named('turn_ended')[0].turn).toMatchObject({ status: 'failed', reason: { category: 'overloaded' } })
     expect(outcome).toMatchObject({ status: 'succeeded', attempts: 2 })

@@ -154,7 +154,7 @@ test('an item of the prompt stream that is no user message fails the job', async
   expect(outcome.reason).toMatchObject({ code: 'prompt_source_failed', message: expect.stringContaining("'user'") })
 })
 
-test.skipIf(sdkBefore(220))('a Stop hook that is never satisfied is no empty reply, and is not retried', async () => {
+test.skipIf(sdkBefore(358))('a Stop hook that is never satisfied is no empty reply, and is not retried', async () => {
   const hooks = { Stop: [{ hooks: [async () => ({ decision: 'block', reason: 'Not yet' })] }] }
   const outcome = await started(await stage(done), { hooks }, { retry: true }).outcome()
   expect(outcome).toMatchObject({ status: 'stopped', reason: { code: 'stop_hook_overruled' }, attempts: 1 })

@@ -190,7 +190,7 @@ pub struct Turn {
     pub origin: Option<Origin>,
     /// The prompts that it answered. Several can merge or fold into one turn.
     pub prompt_ids: Vec<String>,
-    /// The model's final answer. Never an error text.
+    /// The model's final answer, or a slash command's output. Never the text of a failure.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(as = "Option<String>")]
     pub text: Option<Payload>,
