@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { turnstate } from '../support/command.mjs'
-import { cliCommand, isAlive, sdkBefore, stage, until } from '../support/live.mjs'
+import { cliCommand, sdkBefore, stage, until, untilGone, untilShellGone } from '../support/live.mjs'
 import { bash, fail, reply, text } from '../support/rig.mjs'
 
 const exec = (api, { flags = ['--json'], args = ['-p', 'Do the task.'], input } = {}) =>
@@ -55,7 +55,7 @@ describe.skipIf(process.platform === 'win32')('signals', () => {
     await sleep(100)
     running.child.kill(signal)
     expect((await running).code).toBe(130)
-    await until(() => !isAlive(Number(api.read('cli'))) && !isAlive(Number(api.read('shell'))))
+    await Promise.all([untilGone(api.read('cli')), untilShellGone(api.read('shell'))])
   })
 
   test('a stall is reported, and can end the run', async () => {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { start } from 'turnstate'
 import { expect, test } from 'vitest'
-import { allow, isAlive, sdk, sdkBefore, stage, until } from '../support/live.mjs'
+import { allow, sdk, stage, until, untilShellGone } from '../support/live.mjs'
 import { bash, reply, subagent, text } from '../support/rig.mjs'
 import { collect, prompt, replay, seeded } from '../support/streams.mjs'
 
@@ -53,8 +53,7 @@ test('a controller that is already aborted runs nothing', async () => {
   expect(api.histories).toEqual([])
 })
 
-// The oldest CLI leaves its shell running at SIGTERM.
-test.skipIf(process.platform === 'win32').each(sdkBefore(220) ? [false] : [false, true])(
+test.skipIf(process.platform === 'win32').each([false, true])(
   'a running tool is ended (CLI suspended: %s)',
   async (suspend) => {
     const api = await stage(({ res }) => reply(res, [bash('echo $$ > pid; for i in $(seq 600); do sleep 1; done')]))
@@ -64,7 +63,7 @@ test.skipIf(process.platform === 'win32').each(sdkBefore(220) ? [false] : [false
     if (suspend) api.kill('SIGSTOP')
     await run.stop()
     expect(await outcome).toMatchObject({ status: 'stopped', toolsRan: true })
-    await until(() => !isAlive(Number(api.read('pid'))))
+    await untilShellGone(api.read('pid'))
   },
 )
 

@@ -24,7 +24,7 @@ export function cliCommand() {
   return [path.join(scope, folder, process.platform === 'win32' ? 'claude.exe' : 'claude')]
 }
 
-export function isAlive(pid) {
+function isAlive(pid) {
   try {
     process.kill(pid, 0)
     // An orphan that has exited stays listed until it is reaped.
@@ -35,6 +35,14 @@ export function isAlive(pid) {
 }
 
 export const until = (condition) => vi.waitUntil(condition, { timeout: 30_000, interval: 10 })
+export const untilGone = (pid) => until(() => !isAlive(Number(pid)))
+
+/** The oldest CLI can exit before it has ended a shell, so there the test ends it. */
+export function untilShellGone(pid) {
+  if (sdkBefore(220) && isAlive(Number(pid))) process.kill(-pid, 'SIGKILL')
+  return untilGone(pid)
+}
+
 export const allow = async (_name, input) => ({ behavior: 'allow', updatedInput: input })
 
 /** A scripted API for one test, with a `query` that notes its processes. The test fails if one outlives it. */

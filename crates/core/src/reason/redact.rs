@@ -54,11 +54,13 @@ pub fn for_logs(words: &str) -> String {
 pub(super) fn without_diagnostics(words: &str) -> String {
     let lines = words.lines().map(|line| {
         let mut parts = line.split("[ede_diagnostic]");
-        let before = parts.next();
-        before
-            .into_iter()
-            .chain(parts.filter_map(|diagnostic| Some(diagnostic.split_once("; ")?.1)))
-            .collect::<String>()
+        let mut kept = parts.next().unwrap_or_default().to_owned();
+        for (_, after) in parts.filter_map(|diagnostic| diagnostic.split_once("; ")) {
+            // Without a space, the word before would hide a credential's shape.
+            kept.truncate(kept.trim_end().len());
+            kept.extend([" ", after]);
+        }
+        kept
     });
     lines.collect::<Vec<_>>().join("\n").trim().to_owned()
 }

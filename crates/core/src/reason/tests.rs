@@ -124,3 +124,8 @@ fn a_hook_that_quotes_the_prompt_does_not_leak_it() {
 fn every_diagnostic_on_a_line_is_removed() {
     assert_eq!(super::redact::for_logs("a [ede_diagnostic] x; b [ede_diagnostic] y"), "a b");
 }
+
+#[test]
+fn a_key_right_after_a_diagnostic_is_masked() {
+    assert_eq!(super::redact::for_logs("a[ede_diagnostic] x; sk-ant-0123456789"), "a [redacted]");
+}
