@@ -873,6 +873,7 @@ export type RetriedBy = 'cli' | 'turnstate'
  * - `tool_denied`: A tool was denied without anybody being asked, as when there is no `canUseTool`.
  * - `prompt_id_reused`: A prompt was not sent because its uuid had been used.
  * - `retry_skipped`: A failure that might pass was not retried; the message says why.
+ * - `change_lost`: A change such as `setModel()` could not be made again for a new attempt.
  * - `bad_message`: A message could not be read.
  * - `bad_line`: A line was not JSON and was skipped.
  * - `line_refused`: A line was too long or too deeply nested and was skipped.
@@ -888,6 +889,7 @@ export type WarningCode =
   | 'tool_denied'
   | 'prompt_id_reused'
   | 'retry_skipped'
+  | 'change_lost'
   | 'bad_message'
   | 'bad_line'
   | 'line_refused'

@@ -126,3 +126,10 @@ test('a tool call on a line that stderr has spoilt still makes a retry unsafe', 
   const lines = [toJsonLines([streams.init()]), 'progress...', toJsonLines([streams.toolCall('a'), failure])]
   expect(await outcomeOf(lines)).toMatchObject({ toolsRan: true, reason: { remedy: 'resume' } })
 })
+
+test('a stream that fails before it is read is a failed outcome, not an uncaught error', async () => {
+  const stream = fs.createReadStream('no such file')
+  const run = watchJsonLines(stream)
+  await new Promise((resolve) => stream.on('close', resolve))
+  expect((await run.outcome()).reason.message).toContain('ENOENT')
+})

@@ -1,13 +1,12 @@
 // What the host changed on a running Query, such as its permission mode. A later attempt must start with the same.
 import { memberOf, type QueryLike } from './query.js'
-import { quietly } from './timers.js'
 
 type Method = (...args: unknown[]) => unknown
 
 export const isChange = (method: string): boolean => /^(set|apply|toggle|update)[A-Z]/.test(method)
 
 export class Changes {
-  readonly #made = new Set<(query: QueryLike) => unknown>()
+  readonly #made = new Map<(query: QueryLike) => Promise<unknown>, string>()
   readonly #current: () => QueryLike | undefined
 
   /** `current` gives nothing between attempts. */
@@ -17,9 +16,9 @@ export class Changes {
 
   recording(method: string): Method {
     return async (...args) => {
-      const change = (query: QueryLike): unknown => (memberOf(query, method) as Method)(...args)
+      const change = async (query: QueryLike): Promise<unknown> => (memberOf(query, method) as Method)(...args)
       const query = this.#current()
-      this.#made.add(change)
+      this.#made.set(change, method)
       try {
         return query && (await change(query))
       } catch (error) {
@@ -30,7 +29,7 @@ export class Changes {
   }
 
   /** The CLI takes them in order, ahead of the prompt. */
-  repeatOn(query: QueryLike): void {
-    for (const change of this.#made) void quietly(() => change(query))
+  repeatOn(query: QueryLike, onLost: (method: string) => void): void {
+    for (const [change, method] of this.#made) change(query).catch(() => onLost(method))
   }
 }

@@ -11,13 +11,14 @@ import { type Driver, Pump } from './pump.js'
 import { endProcess, memberOf, type QueryLike } from './query.js'
 import { lastWords, type Source } from './source.js'
 import type { Fields } from './tape.js'
-import { Alarm, quietly } from './timers.js'
+import { Alarm, quietly, within } from './timers.js'
 import { splitSignal, type WithSignal } from './watch.js'
 import { inlineSettings, withSignals } from './with-signals.js'
 
 export type QueryFunction = (params: { prompt: AsyncIterable<unknown>; options: Options }) => QueryLike
 
 const STDERR_KEPT = 16 << 10
+const STORE_GRACE_MS = 30_000
 
 export function expectQuery(query: unknown): asserts query is QueryFunction {
   expect(typeof query === 'function', 'query', "the SDK's query function itself", query)
@@ -138,7 +139,9 @@ export class Owned implements Driver {
     await exited
     await lastWords(source)
     void quietly(() => query?.close?.())
-    if (!source.isDone) void quietly(() => query?.return?.())
+    const returned = quietly(() => query?.return?.())
+    // The SDK's `return()` waits for the store, which must have everything before the session is resumed.
+    if (this.#options.sessionStore && !(await within(STORE_GRACE_MS, returned))) this.pump.act('storeTimedOut')
   }
 
   ended(): void {
@@ -164,7 +167,7 @@ export class Owned implements Driver {
       this.query = undefined
       this.query = this.#startQuery({ prompt, options })
       iterator = this.query[Symbol.asyncIterator]()
-      this.#changes?.repeatOn(this.query)
+      this.#changes?.repeatOn(this.query, (method) => isCurrent() && this.pump.act({ changeLost: method }))
     } catch (error) {
       iterator = { next: () => Promise.reject(error) }
     }

@@ -24,6 +24,9 @@ class Watched implements Driver {
     this.#pump = pump
     this.query = stream
     this.readsToEnd = stream.transport !== undefined
+    if (this.readsToEnd) pump.act('watchesProcess')
+    // A Node stream's error is thrown by the next read, and until then it must not be an uncaught one.
+    if ('pipe' in stream) (stream as Partial<NodeJS.EventEmitter>).on?.('error', () => {})
   }
 
   interrupt(options?: { cancelQueued?: boolean }): unknown {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { nextAttempt, openSession, start } from 'turnstate'
 import { describe, expect, test } from 'vitest'
-import { sdkBefore, stage } from '../support/live.mjs'
+import { sdk, sdkBefore, stage } from '../support/live.mjs'
 import { bash, fail, failWithQuota, reply, SUBSCRIPTION, text } from '../support/rig.mjs'
 import { collect, prompt, replay } from '../support/streams.mjs'
 
@@ -207,4 +207,42 @@ test('an empty resume is no resume', async () => {
   const api = await stage(({ res }) => reply(res, [text('Done.')]))
   await start(api.query, { prompt: 'THE-TASK', options: api.options }, { resume: '' }).outcome()
   expect(timesSent(api)).toBe(1)
+})
+
+describe.skipIf(sdkBefore(220))('with a sessionStore', () => {
+  async function withStore(script, beforeAppend, settings) {
+    const api = await stage(script)
+    const sessionStore = new sdk.InMemorySessionStore()
+    const append = sessionStore.append.bind(sessionStore)
+    sessionStore.append = (...args) => beforeAppend(api).then(() => append(...args))
+    const env = { ...api.options.env, CLAUDE_CONFIG_DIR: `${api.home}/.claude` }
+    const options = { ...api.options, env, sessionStore, allowedTools: ['Bash'] }
+    const outcome = await start(api.query, { prompt: 'THE-TASK', options }, { retry: QUICK, ...settings }).outcome()
+    return { api, outcome }
+  }
+
+  test('one that failed is not resumed', async () => {
+    const { outcome } = await withStore(serverError, () => Promise.reject(new Error('down')))
+    expect(outcome).toMatchObject({ status: 'failed', resumable: false, attempts: 1 })
+  })
+
+  test('one that is slow is waited for', async () => {
+    const processesAtWrite = []
+    const slowly = ({ calls }) => sleep(1500).then(() => processesAtWrite.push(calls.length))
+    const { api, outcome } = await withStore(
+      afterTool(() => {}),
+      slowly,
+      { stallAfterMs: 5000 },
+    )
+    expect(processesAtWrite[0]).toBe(1)
+    expect(outcome).toMatchObject({ status: 'succeeded', attempts: 2 })
+    expect([api.read('effect'), timesSent(api)]).toEqual(['ran\n', 1])
+  })
+})
+
+test.skipIf(sdkBefore(358))('a change that the next attempt refuses is a warning', async () => {
+  const api = await stage(({ n, res }) => (n === 1 ? fail(res, 529) : reply(res, [text('Done.')])))
+  const run = start(api.query, { prompt: 'THE-TASK', options: api.options }, { retry: QUICK })
+  run.on('signal', ({ by }) => by && run.setPermissionMode('no such mode'))
+  expect((await run.outcome()).warnings).toMatchObject([{ code: 'change_lost' }])
 })

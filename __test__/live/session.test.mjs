@@ -166,3 +166,11 @@ test('200 sends with random timing and interrupts each settle exactly once', { t
     if (status === 'succeeded') expect(turn.text).toContain(`P${i}!`)
   })
 })
+
+test('a send after the process died fails with that cause', async () => {
+  const { api, session } = await open()
+  await session.send('P1!')
+  api.kill('SIGKILL')
+  await session.outcome()
+  expect(await session.send('P2!')).toMatchObject({ status: 'failed', reason: { code: 'process_killed' } })
+})

@@ -1,13 +1,15 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import { PassThrough } from 'node:stream'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { RunError, watch, withSignals } from 'turnstate'
 import { expect, test } from 'vitest'
 import { allow, sdk, sdkBefore, stage, until } from '../support/live.mjs'
 import { bash, fail, reply, subagent, text, toolUse, USD_PER_ANSWER } from '../support/rig.mjs'
-import { collect } from '../support/streams.mjs'
+import { collect, prompt } from '../support/streams.mjs'
 
-const watched = (api, options, prompt = 'Do the task.') =>
-  watch(api.query({ prompt, options: withSignals({ ...api.options, ...options }) }))
+const watched = (api, options, input = 'Do the task.') =>
+  watch(api.query({ prompt: input, options: withSignals({ ...api.options, ...options }) }))
 
 test('a success is settled, on the CLI that this SDK ships', async () => {
   const api = await stage(({ res }) => reply(res, [text('Done.')]))
@@ -134,4 +136,32 @@ test('a slow consumer that leaves early still learns what ran meanwhile', async 
   await until(() => api.histories.length === 2)
   await run.return()
   expect(await run.outcome()).toMatchObject({ status: 'stopped', toolsRan: true, resumable: true })
+})
+
+test.skipIf(sdkBefore(220))('leaving stops a prompt that the stream has not shown yet', async () => {
+  const api = await stage(({ n, res }) =>
+    n === 1 ? reply(res, [text('Done.')]) : setTimeout(() => reply(res, [bash('echo ran > effect')]), 500),
+  )
+  const input = new PassThrough({ objectMode: true })
+  input.write(prompt('One'))
+  const run = watched(api, { allowedTools: ['Bash'] }, input)
+  for await (const event of run) {
+    if (event.subtype !== 'settled') continue
+    input.write(prompt('Two'))
+    await until(() => api.histories.length === 2)
+    break
+  }
+  await sleep(1000)
+  expect(api.read('effect')).toBe('')
+  expect(await run.outcome()).toMatchObject({ status: 'stopped', turnCount: 2 })
+})
+
+test('a break after the last result stays a success, and the session is kept', async () => {
+  const api = await stage(({ res }) => reply(res, [text('THE-ANSWER')]))
+  const run = watched(api)
+  for await (const event of run) if (event.type === 'result') break
+  const { status, sessionId } = await run.outcome()
+  expect(status).toBe('succeeded')
+  await watched(api, { resume: sessionId }).outcome()
+  expect(api.histories.at(-1)).toContain('THE-ANSWER')
 })

@@ -46,6 +46,9 @@ export type Action =
   | { askOpened: Ask }
   | { askClosed: string }
   | { wakeups: Array<Wakeup> }
+  | 'storeTimedOut'
+  | { changeLost: string }
+  | 'watchesProcess'
   | 'stop'
   | 'abort'
   | 'nextAttempt'

@@ -28,6 +28,12 @@ pub enum Action {
     AskOpened(Ask),
     AskClosed(String),
     Wakeups(Vec<Wakeup>),
+    /// The `sessionStore` was still writing long after the process had ended.
+    StoreTimedOut,
+    /// This method of the Query failed when it was called again for a new attempt.
+    ChangeLost(String),
+    /// The watched stream is a live process, which may have prompts that have not shown yet.
+    WatchesProcess,
     Stop,
     Abort,
     NextAttempt,
@@ -57,6 +63,12 @@ impl Action {
             Self::AskOpened(ask) => reducer.ask_opened(ask, now),
             Self::AskClosed(tool_use_id) => reducer.ask_closed(&tool_use_id, now),
             Self::Wakeups(wakeups) => reducer.set_wakeups(wakeups),
+            Self::StoreTimedOut => reducer.on_mirror_error("it did not finish writing in time."),
+            Self::ChangeLost(method) => reducer.warn(
+                WarningCode::ChangeLost,
+                format!("{method}() failed for the new attempt, which runs without it."),
+            ),
+            Self::WatchesProcess => reducer.may_have_unseen_prompts = true,
             Self::Stop => reducer.stop(StopCause::Host, now),
             Self::Abort => reducer.stop(StopCause::Abort, now),
             Self::NextAttempt => reducer.next_attempt(now),

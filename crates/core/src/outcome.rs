@@ -32,6 +32,7 @@ vocabulary! { "What a warning is about." WarningCode {
     ToolDenied "tool_denied" "A tool was denied without anybody being asked, as when there is no `canUseTool`",
     PromptIdReused "prompt_id_reused" "A prompt was not sent because its uuid had been used",
     RetrySkipped "retry_skipped" "A failure that might pass was not retried; the message says why",
+    ChangeLost "change_lost" "A change such as `setModel()` could not be made again for a new attempt",
     BadMessage "bad_message" "A message could not be read",
     BadLine "bad_line" "A line was not JSON and was skipped",
     LineRefused "line_refused" "A line was too long or too deeply nested and was skipped",

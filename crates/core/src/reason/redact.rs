@@ -15,8 +15,9 @@ const SHORTEST_SECRET: usize = 8;
 const CREDENTIALS: &[&str] = &[
     r#"(://)[^\s"']*[^\s"'/\\]@"#,
     r#"(^|[\s"'=(])[\w.%-]+:[^\s"'/][^\s"']*[^\s"'/\\]@"#,
+    r#"(authorization\\?["']?\s*[=:]\s*\\?["']?\w+ )[\w.~+/=-]{8,}"#,
     r"(\b(?:bearer|basic)\s+)[\w.~+/=-]{8,}",
-    r#"((?:key|token|secret|password|passwd|authorization|credentials?|signature|cookie)\\?["']?\s*[=:]\s*\\?["']?)[^\s"'&,;\\\[]{8,}"#,
+    r#"((?:key(?: provided)?|token|secret|password|passwd|authorization|credentials?|signature|cookie)\\?["']?\s*[=:]\s*\\?["']?)[^\s"'&,;\\\[]{8,}"#,
     r#"((?:password|passwd|secret|token|key)=)[^\s"'&,;\\\[]+"#,
     r"()\b(?:sk-[\w-]{6,}|gh[pousr]_\w{16,}|github_pat_\w+|glpat-[\w-]+|xox[a-z]-[\w-]+|ya29\.[\w.-]+)",
     r"()\b(?-i:(?:AKIA|ASIA)[A-Z0-9]{12,}|ABSK[\w+/=]{16,}|AIza[\w-]{16,}|eyJ[\w-]{6,}\.[\w.-]+)",

@@ -1,7 +1,7 @@
 //! When a quota resets, from the CLI's words. A time without a zone gives nothing: the CLI's own is unknown.
 
 use jiff::{
-    Timestamp, ToSpan,
+    Span, Timestamp, ToSpan,
     civil::{Date, Time},
     tz::TimeZone,
 };
@@ -16,7 +16,9 @@ const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "au
 const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 
 static EPOCH: Pattern = Pattern::new(r"limit reached\|(\d{10,13})\b");
-static ISO: Pattern = Pattern::new(r"(\d{4}-\d\d-\d\d)(?: at |[ T])(\d\d:\d\d(?::\d\d)?)(?:\.\d+)? ?(?:UTC|Z)\b");
+static ISO: Pattern =
+    Pattern::new(r"(\d{4}-\d\d-\d\d)(?: at |[ T])(\d\d:\d\d(?::\d\d)?)(?:\.\d+)? ?(?:UTC\b|Z\b|([+-]\d\d:\d\d))");
+static RELATIVE: Pattern = Pattern::new(r"resets? in ((?:\d+ ?[dhms][a-z]*,? ?)+)");
 static SPOKEN: Pattern = Pattern::new(
     r"resets? (?:at |on )?(?:([a-z]{3})[a-z]*(?: (\d{1,2}))?(?:, (\d{4}))?,? (?:at )?)?(\d{1,2})(?::(\d\d))?(?: |\xE2\x80\xAF)?([ap]m)? ?\(([\w/+-]+)\)",
 );
@@ -30,10 +32,17 @@ pub fn of_text(text: &str, now: f64) -> Option<i64> {
     if let Some([epoch]) = EPOCH.groups(text) {
         return epoch.parse().ok().map(of_epoch);
     }
-    if let Some([date, time]) = ISO.groups(text) {
-        return format!("{date}T{time}Z").parse().ok().map(Timestamp::as_millisecond);
+    if let Some([date, time, offset]) = ISO.groups(text) {
+        let offset = if offset.is_empty() { "Z" } else { offset };
+        return format!("{date}T{time}{offset}").parse().ok().map(Timestamp::as_millisecond);
     }
-    spoken(SPOKEN.groups(text)?, Timestamp::from_millisecond(now as i64).ok()?)
+    let now = Timestamp::from_millisecond(now as i64).ok()?;
+    if let Some([span]) = RELATIVE.groups(text) {
+        let span: Span = span.trim_end_matches([',', ' ']).parse().ok()?;
+        let then = TimeZone::UTC.to_datetime(now).checked_add(span).ok()?;
+        return TimeZone::UTC.to_timestamp(then).ok().map(Timestamp::as_millisecond);
+    }
+    spoken(SPOKEN.groups(text)?, now)
 }
 
 fn spoken([name, day, year, hour, minute, half, zone]: [&str; 7], now: Timestamp) -> Option<i64> {

@@ -46,6 +46,11 @@ fn error_text_is_read_by_its_kind() {
         ("API Error: Stream idle timeout - partial response received", None, "request_timeout"),
         ("API Error: Connection error.", None, "connection_failed"),
         ("API Error: 400 The provided model identifier is invalid.", Some(400), "model_not_found"),
+        ("You have reached your rate limit of 50 requests per minute", Some(429), "rate_limited"),
+        ("Rate limit reached for requests. See your billing details", Some(429), "rate_limited"),
+        ("ExceededBudget: User=x over budget", Some(429), "no_credit"),
+        ("The long context window beta is not available", Some(400), "invalid_request"),
+        ("This model's maximum context length is 8192 tokens", Some(400), "prompt_too_long"),
         ("There are 500 reasons", None, "unknown"),
     ] {
         assert_eq!(of_text(words, status).code, code, "{words}");
@@ -56,6 +61,8 @@ fn error_text_is_read_by_its_kind() {
 fn reset_times_follow_their_zone() {
     for (words, expected) in [
         ("resets 9am (America/Los_Angeles)", Some("2026-07-30T16:00:00Z")),
+        ("resets in 2h 30m", Some("2026-07-30T14:30:00Z")),
+        ("resets at 2026-07-30T18:00:00+02:00", Some("2026-07-30T16:00:00Z")),
         ("resets 12am (Asia/Kolkata)", Some("2026-07-30T18:30:00Z")),
         ("resets 11:50am (UTC)", Some("2026-07-30T11:50:00Z")),
         ("resets 8am (UTC)", Some("2026-07-31T08:00:00Z")),
@@ -122,10 +129,17 @@ fn a_hook_that_quotes_the_prompt_does_not_leak_it() {
 
 #[test]
 fn every_diagnostic_on_a_line_is_removed() {
-    assert_eq!(super::redact::for_logs("a [ede_diagnostic] x; b [ede_diagnostic] y"), "a b");
+    assert_eq!(for_logs("a [ede_diagnostic] x; b [ede_diagnostic] y"), "a b");
 }
 
 #[test]
 fn a_key_right_after_a_diagnostic_is_masked() {
-    assert_eq!(super::redact::for_logs("a[ede_diagnostic] x; sk-ant-0123456789"), "a [redacted]");
+    assert_eq!(for_logs("a[ede_diagnostic] x; sk-ant-0123456789"), "a [redacted]");
+}
+
+#[test]
+fn a_key_with_no_shape_of_its_own_is_masked_by_what_leads_up_to_it() {
+    for words in ["Incorrect API key provided: a1b2c3d4e5", r#""Authorization":"Token a1b2c3d4e5""#] {
+        assert!(!for_logs(words).contains("a1b2"), "{words}");
+    }
 }

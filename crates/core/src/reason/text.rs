@@ -83,8 +83,8 @@ rules! {
 rules! {
     /// What the CLI, the API or a gateway says about a failed request.
     API {
-        RATE_LIMITED r"not your usage limit",
-        NO_CREDIT r"credit balance|insufficient[ _](balance|credits?|funds|quota)|out of (usage credits|credits?\b)|org is out of usage|requires (usage|more) credits|usage credits (are )?required|extra usage is required|payment required|billing[ _](error|details|issue)|seat type doesn.{1,3}t include|usage allocation has been disabled|usage limit is set to \$0",
+        RATE_LIMITED r"not your usage limit|(requests|tokens) per (min|sec)|rate limit reached for",
+        NO_CREDIT r"credit balance|insufficient[ _](balance|credits?|funds|quota)|out of (usage credits|credits?\b)|org is out of usage|requires (usage|more) credits|usage credits (are )?required|extra usage is required|payment required|exceeded ?budget|budget (has been )?exceeded|billing[ _](error|details|issue)|seat type doesn.{1,3}t include|usage allocation has been disabled|usage limit is set to \$0",
         USAGE_LIMIT_REACHED r"you(.{1,3}ve| have) (hit|reached) your [^\n]{0,60}(limit|budget|cap)|(usage|weekly|session|daily|monthly|hour|opus|sonnet|spend(ing)?) (limit|cap)s? (reached|exceeded|exhausted)|out of extra usage|regain access on|limit (will )?resets? (at|on)",
         ORG_DISABLED r"disabled organi[sz]ation|organi[sz]ation has been disabled",
         OAUTH_ORG_NOT_ALLOWED r"organi[sz]ation (has disabled|does not have access)|disabled for your org|account does not have access to claude|only authori[sz]ed for use with",
@@ -95,7 +95,7 @@ rules! {
         CLI_VERSION_TOO_OLD r"does not support this model; version|newer version of claude code",
         MODEL_NOT_FOUND r"issue with the selected model|model[^\n]{0,60}(not found|does not exist|not available|identifier is invalid)|(invalid|unknown) model|not_found_error[^\n]{0,30}model|not available with the claude \w+ plan",
         OVERLOADED r"overloaded|experiencing high (load|demand)",
-        PROMPT_TOO_LONG r"(prompt|input|conversation) (is )?too long|context (window|length|limit)|context_length_exceeded",
+        PROMPT_TOO_LONG r"(prompt|input|conversation) (is )?too long|(exceed|maximum|reach|than|fit|too (large|big))[^\n]{0,60}context (window|length|limit)|context[ _]?(window|length|limit)[^\n]{0,20}(exceed|reached|full)",
         REQUEST_TOO_LARGE r"request[_ ](entity )?too[_ ]large|payload too large",
         ATTACHMENT_REJECTED r"could not process (image|pdf)|\b(image|pdf)\b[^\n]{0,80}(too large|exceed|not valid|password protected|could not be processed|does not match)",
         HISTORY_INVALID r"tool use concurrency|tool_use[^\n]{0,40}(without|must be unique)|unexpected .?tool_use_id|thinking[^\n]{0,80}cannot be modified|invalid .?signature.? in .?thinking|no low surrogate|text content blocks must",

@@ -4,7 +4,10 @@ use super::{Process, Reducer, ledger::Past};
 use crate::{
     command::{Command, Output, Relaunch},
     outcome::{Cost, Turn, WarningCode},
-    reason::{COMPACT_RULE, Category, Reason, catalogue::RESUME_TARGET_NOT_FOUND},
+    reason::{
+        COMPACT_RULE, Category, Reason,
+        catalogue::{RESUME_TARGET_NOT_FOUND, SESSION_ID_IN_USE},
+    },
     retry::{self, CONTINUE_PROMPT, Cause, GiveUp, RetryPolicy, Setback},
     settings::{Launch, MINUTE, Mode, Settings},
     signal::{RetriedBy, Retrying, Signal},
@@ -164,6 +167,11 @@ impl Reducer {
         let max_budget_usd =
             self.attempts.max_budget_usd.map(|budget| Cost::rounded(budget - self.tally.cost(true).usd));
 
+        if reason.is(SESSION_ID_IN_USE) && self.attempts.number > 1 {
+            return self.skip_retry(
+                "an attempt that was killed at once left its fixed sessionId taken, with nothing to resume",
+            );
+        }
         if is_gone && self.attempts.resumes_own_session {
             if tools_may_have_run {
                 return self.skip_retry("tools ran, and the CLI had not saved the session");

@@ -34,6 +34,7 @@ pub struct Stopping {
     pub close_at: Option<f64>,
     /// Something was running, so the process is not left to wind down.
     force: bool,
+    pub cuts_work: bool,
     /// A subagent was running, or its report was on the way, so the stop is what cut it off.
     cuts_subagent: bool,
     turn_count: u64,
@@ -68,7 +69,7 @@ impl Reducer {
         self.warn_of_loose_ends();
         let process = &self.process;
         let has_work = !unfinished.is_empty();
-        let should_interrupt = has_work && process.has_spoken && row != STALLED;
+        let should_interrupt = (has_work && process.has_spoken || self.may_have_unseen_prompts) && row != STALLED;
         let force = has_work
             || !process.has_spoken
             || !process.tasks.is_empty()
@@ -78,6 +79,7 @@ impl Reducer {
             reason,
             close_at: Some(self.now + INTERRUPT_GRACE),
             force,
+            cuts_work: has_work,
             cuts_subagent: process.tasks.live_subagents() > 0 || process.tasks.notification_due,
             turn_count: self.tally.turn_count,
         });
@@ -106,16 +108,17 @@ impl Reducer {
         let process = &self.process;
         let is_over = process.turns.is_empty() && process.prompts.is_empty() && process.tasks.live_subagents() == 0;
         // Another turn means that the interrupt could not clear the queue.
-        if is_over || self.tally.turn_count > stopping.turn_count {
+        if !self.may_have_unseen_prompts && (is_over || self.tally.turn_count > stopping.turn_count) {
             self.close();
         }
     }
 
     pub(super) fn close(&mut self) {
+        let has_work = !self.unfinished_work().is_empty();
         if let Some(stopping) = &mut self.stopping
             && stopping.close_at.take().is_some()
         {
-            let force = stopping.force;
+            let force = stopping.force || has_work;
             self.command(Command::Close { force });
         }
     }
@@ -151,7 +154,9 @@ impl Reducer {
             .or_else(|| self.stopping.as_ref().map(|stopping| stopping.reason.clone()))
             .or(thrown_reason)
             .or_else(|| reason::of_stderr(stderr, Some(self.phase())));
-        let reason = self.judge(cause.map(|cause| self.secrets.mask_reason(cause)), is_clean);
+        let cause = cause.map(|cause| self.secrets.mask_reason(cause));
+        self.death = cause.clone().filter(|cause| !cause.is_stop());
+        let reason = self.judge(cause, is_clean);
         if is_callers_abort {
             self.command(Command::PassAbortOn);
         }

@@ -108,7 +108,8 @@ impl Reducer {
 
     pub(super) fn settle_if_due(&mut self) {
         let process = &self.process;
-        if !process.level.unsettled || !process.is_quiet() {
+        let was_cut_off = self.stopping.as_ref().is_some_and(|stopping| stopping.cuts_work);
+        if !process.level.unsettled || !process.is_quiet() || was_cut_off {
             return;
         }
         let nothing_follows = match process.level.is_reported {

@@ -54,7 +54,10 @@ pub struct Reducer {
     tally: Tally,
     outbox: Outbox,
     attempts: Attempts,
+    pub(crate) may_have_unseen_prompts: bool,
     stopping: Option<Stopping>,
+    /// What ended the last process, if nobody meant to.
+    death: Option<Reason>,
     ended: bool,
     output: Vec<Output>,
 }
@@ -105,7 +108,9 @@ impl Reducer {
             outbox: Outbox::default(),
             attempts: Attempts::new(&settings, &launch),
             settings,
+            may_have_unseen_prompts: false,
             stopping: None,
+            death: None,
             ended: false,
             output: Vec::new(),
         };
@@ -195,10 +200,7 @@ impl Reducer {
             Message::TaskUpdated(update) => process.tasks.update(update),
             Message::TaskNotification(notification) => process.tasks.notify(notification),
             Message::WritesLost(lost) => self.on_writes_lost(lost),
-            Message::MirrorError(failure) => {
-                let error = self.secrets.for_logs(&failure.error);
-                self.warn(WarningCode::MirrorError, format!("The sessionStore missed part of the transcript: {error}"));
-            }
+            Message::MirrorError(failure) => self.on_mirror_error(&failure.error),
             Message::ControlRequest(control) => self.on_request(&control.request),
         }
     }
@@ -216,6 +218,13 @@ impl Reducer {
         let what = lost.lost.iter().map(|what| &**what).collect::<Vec<_>>().join(", ");
         let message = format!("The CLI could not save everything ({}: {what}).", &*lost.error_code);
         self.warn(WarningCode::SessionWritesLost, self.secrets.for_logs(&message));
+    }
+
+    /// A resume loads from the store, and would not know what it missed.
+    pub fn on_mirror_error(&mut self, error: &str) {
+        self.tally.transcript_damaged = true;
+        let error = self.secrets.for_logs(error);
+        self.warn(WarningCode::MirrorError, format!("The sessionStore missed part of the transcript: {error}"));
     }
 
     fn on_request(&mut self, request: &Request) {

@@ -62,7 +62,8 @@ impl Reducer {
             || (offer.host_chose_id
                 && (self.process.prompts.has_ended(id) || !self.outbox.chosen_ids.insert(Key::of(id))));
         if self.ended || self.stopping.is_some() {
-            self.refuse_prompt(id, Reason::new(RUN_OVER, "outbox", "The prompt came after the end of the session."));
+            let over = || Reason::new(RUN_OVER, "outbox", "The prompt came after the end of the session.");
+            self.refuse_prompt(id, self.death.clone().unwrap_or_else(over));
         } else if is_reused {
             let reason = Reason::new(
                 PROMPT_ID_REUSED,

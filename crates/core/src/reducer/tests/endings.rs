@@ -111,3 +111,11 @@ fn an_old_cli_that_answers_a_prompt_with_nothing_has_blocked_it_unless_it_is_a_c
         assert_eq!(scene.end()["status"], status);
     }
 }
+
+#[test]
+fn work_that_a_stop_cut_off_is_not_settled() {
+    let mut scene = Scene::job(NEW);
+    scene.reducer.stop(StopCause::Host, 0.0);
+    scene.push([result(json!({ "is_error": true, "terminal_reason": "aborted_streaming" })), state("idle")]);
+    assert_eq!(scene.count("settled"), 0);
+}
