@@ -50,7 +50,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert!(!has_ended);
         match signal {
             Signal::TurnStarted(started) => open_turns.push_back(started.index),
-            Signal::TurnEnded(ended) => assert!(open_turns.pop_front() == Some(ended.turn.index) && ended.turn.spent_usd >= 0.0),
+            Signal::TurnEnded(ended) => {
+                assert!(open_turns.pop_front() == Some(ended.turn.index) && ended.turn.spent_usd >= 0.0)
+            }
             Signal::RunEnded(ended) => {
                 assert!(open_turns.is_empty() && ended.outcome.cost.usd >= 0.0 && ended.outcome.cost.usd.is_finite());
                 assert!(has_result || ended.outcome.verdict.status() != Status::Succeeded);
