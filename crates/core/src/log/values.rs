@@ -47,10 +47,8 @@ impl Values {
         self.is_empty = false;
         if frame.is_too_long {
             self.refuse(&frame, &format!("it is longer than the limit of {} bytes", self.line_limit), reducer);
-        } else if let Some(skimmed) = self.saw_message.then(|| skim(frame.text)).flatten() {
-            if let Skimmed::Message(message) = skimmed {
-                reducer.push(&message, now);
-            }
+        } else if self.read_skimmed(frame.text, reducer, now) {
+            // It is not parsed, so its depth does not matter.
         } else if is_too_deep(frame.text) {
             self.refuse(&frame, &format!("it is nested more than {MAX_DEPTH} levels deep"), reducer);
         } else if !(self.read_object(frame.text, reducer, now) || self.read_several(frame.text, reducer, now)) {
@@ -66,6 +64,14 @@ impl Values {
             }
             self.note_skipped(frame.text, reducer);
         }
+    }
+
+    fn read_skimmed(&self, json: &str, reducer: &mut Reducer, now: f64) -> bool {
+        let skimmed = self.saw_message.then(|| skim(json)).flatten();
+        if let Some(Skimmed::Message(message)) = &skimmed {
+            reducer.push(message, now);
+        }
+        skimmed.is_some()
     }
 
     fn read_object(&mut self, json: &str, reducer: &mut Reducer, now: f64) -> bool {
@@ -102,7 +108,8 @@ impl Values {
             _ => return false,
         };
         let read_all = |values: Vec<&RawValue>| {
-            values.iter().filter(|value| !self.read_object(value.get(), reducer, now)).count() == 0
+            let mut read = |json| self.read_skimmed(json, reducer, now) || self.read_object(json, reducer, now);
+            values.iter().filter(|value| !read(value.get())).count() == 0
         };
         values.is_ok_and(read_all)
     }
