@@ -10,7 +10,10 @@ export declare function watch<Stream extends AsyncIterable<unknown>>(
   settings?: WatchSettings & Abortable,
 ): Run<MessageOf<Stream>, Stream>
 
-/** A copy of `query()` options with state events and startup results switched on. Nothing else changes. */
+/**
+ * A copy of `query()` options with state events and startup results switched on. Nothing else changes, except that
+ * `settingsDelivery` becomes `'argv'` if you name your own executable and give no settings.
+ */
 export declare function withSignals<Options extends object = {}>(options?: Options): Options
 
 /**
